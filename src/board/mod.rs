@@ -1,0 +1,13 @@
+//! WHITEBOARD.md and DISCUSSIONS.md as text: what they say, and edits that leave every other byte alone.
+
+mod blocks;
+mod discussions;
+mod inline;
+#[cfg(test)]
+mod tests;
+mod whiteboard;
+
+pub use {blocks::conflict, discussions::Discussions, inline::escape, whiteboard::Whiteboard};
+
+/// The most bytes in either file.
+pub const FILE_LIMIT: u64 = 16 << 20;

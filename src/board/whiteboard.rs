@@ -1,0 +1,165 @@
+//! WHITEBOARD.md: the board's entries, and the generated part of the rules.
+
+use super::{
+    blocks::{self, Block, Kind},
+    inline,
+};
+use crate::model::{Language, Posted, TopicId, text};
+use std::{collections::BTreeMap, ops::Range};
+
+const RULES_BEGIN: &str = "<!-- teamctl:rules";
+const RULES_END: &str = "<!-- /teamctl:rules -->";
+
+#[derive(Clone, Debug, Default)]
+pub struct Whiteboard {
+    pub text: String,
+    blocks: Vec<Block>,
+    lines: Vec<(Posted, Range<usize>)>,
+    /// The blocks of the first board section, from its heading up to the next heading of any level.
+    section: Option<Range<usize>>,
+}
+
+impl Whiteboard {
+    pub fn parse(text: String) -> Self {
+        let blocks = blocks::blocks(&text);
+        let (mut lines, mut section, mut inside) = (Vec::new(), None, None);
+        for (at, block) in blocks.iter().enumerate() {
+            let source = &text[block.range.clone()];
+            match block.kind {
+                Kind::Heading(level) if ["board", "掲示板"].contains(&inline::heading_name(source).as_str()) => {
+                    inside = Some(level.max(2));
+                    let body = blocks[at + 1..].iter().take_while(|block| !matches!(block.kind, Kind::Heading(_)));
+                    section.get_or_insert(at..at + 1 + body.count());
+                }
+                Kind::Heading(level) => inside = inside.filter(|own| level > *own),
+                Kind::Item if inside.is_some() => lines.extend(posted(source).map(|line| (line, block.range.clone()))),
+                _ => {}
+            }
+        }
+        Self { text, blocks, lines, section }
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = &Posted> {
+        self.lines.iter().map(|(line, _)| line)
+    }
+
+    /// With one more entry at the end of the board. `None` if there is no place where it would be read back.
+    pub fn add(&self, tag: &str, plain: &str, language: Language) -> Option<Self> {
+        self.append(&format!("- [{tag}] {}", inline::escape(plain)), language)
+    }
+
+    /// With each of these decisions as the only line for its topic.
+    pub fn post(&self, decisions: &[(TopicId, String)], language: Language) -> Option<Self> {
+        let line = |(topic, decision): &(TopicId, String)| match language {
+            Language::En => (*topic, format!("- [Decision] {} (Topic {topic})", inline::escape(decision))),
+            Language::Ja => (*topic, format!("- [決定] {}（トピック{topic}）", inline::escape(decision))),
+        };
+        // A line is taken out of the map when it has replaced its topic's last one.
+        let mut lines: BTreeMap<_, _> = decisions.iter().map(line).map(|(topic, line)| (topic, Some(line))).collect();
+        let mut text = self.text.clone();
+        for (old, range) in self.lines.iter().rev() {
+            match old.topic.and_then(|topic| lines.get_mut(&topic)).map(Option::take) {
+                Some(Some(line)) => text.replace_range(range.clone(), &line),
+                Some(None) => text = blocks::remove(&text, range),
+                None => {}
+            }
+        }
+        let new: Vec<_> = lines.into_values().flatten().collect();
+        match (text == self.text, new.is_empty()) {
+            (true, false) => self.append(&new.join("\n"), language),
+            (false, false) => Self::parse(text).append(&new.join("\n"), language),
+            (_, true) => Some(Self::parse(text)),
+        }
+    }
+
+    pub fn retire(&self, entry: &Posted) -> Option<Self> {
+        let (_, range) = self.lines.iter().rfind(|(line, _)| line == entry)?;
+        Some(Self::parse(blocks::remove(&self.text, range)))
+    }
+
+    fn append(&self, line: &str, language: Language) -> Option<Self> {
+        let wanted = posted(line.lines().next()?)?;
+        let copies = |board: &Self| board.entries().filter(|entry| **entry == wanted).count();
+        let tried = |text| {
+            Some(Self::parse(text))
+                .filter(|new| new.lines.len() == self.lines.len() + line.lines().count() && copies(new) > copies(self))
+        };
+        let Some(section) = self.section.clone() else {
+            let section = format!("## {}\n\n{line}", language.pick("Board", "掲示板"));
+            return blocks::endings(&self.text, &self.blocks)
+                .find_map(|at| tried(blocks::insert(&self.text, at, &section, true)));
+        };
+        let section = &self.blocks[section];
+        let last_item = section.iter().rfind(|block| block.kind == Kind::Item);
+        let others = section.iter().rev().filter(|block| block.kind != Kind::Rule).take(2);
+        let mut places = last_item.into_iter().chain(others).chain(section.first());
+        places.find_map(|block| tried(blocks::insert(&self.text, block.range.end, line, block.kind != Kind::Item)))
+    }
+
+    /// With `rules` between the two comments. A file without them gains a section, unless it has rules of its own.
+    pub fn with_rules(&self, rules: &str, language: Language) -> Option<Self> {
+        let comment = |opening: &str, from: usize| {
+            let mut comments = self.blocks.iter().filter(|block| block.kind == Kind::Html && block.range.start >= from);
+            comments.find(|block| self.text[block.range.clone()].trim_start().starts_with(opening))
+        };
+        let generated = |text: &str| text.replace('\n', blocks::newline(&self.text));
+        if let Some(begin) = comment(RULES_BEGIN, 0) {
+            let between = begin.range.end..comment(RULES_END, begin.range.end)?.range.start;
+            let mut text = self.text.clone();
+            text.replace_range(between, &generated(&format!("\n\n{}\n\n", rules.trim())));
+            return (text != self.text).then(|| Self::parse(text));
+        }
+        if self.heading(&["rules", "ルール"]).is_some() {
+            return None;
+        }
+        let section = format!("## {}\n\n{}", language.pick("Rules", "ルール"), Self::rules_block(rules, language));
+        let mut tries = blocks::endings(&self.text, &self.blocks)
+            .map(|at| Self::parse(blocks::insert(&self.text, at, &section, true)));
+        tries.find(|new| new.heading(&["rules", "ルール"]).is_some())
+    }
+
+    /// The generated rules with the two comments around them.
+    pub fn rules_block(rules: &str, language: Language) -> String {
+        let warning = language.pick(
+            "generated from team.toml; edits here are overwritten",
+            "team.toml から生成。ここへの編集は上書きされます",
+        );
+        format!("{RULES_BEGIN} ({warning}) -->\n\n{}\n\n{RULES_END}", rules.trim())
+    }
+
+    /// The heading of a section for decisions, which belong in the other file.
+    pub fn decisions_section(&self) -> Option<Range<usize>> {
+        self.heading(&[
+            "decision",
+            "decisions",
+            "decisionlog",
+            "keydecisions",
+            "decisionsmade",
+            "決定",
+            "決定事項",
+            "決定一覧",
+        ])
+    }
+
+    fn heading(&self, names: &[&str]) -> Option<Range<usize>> {
+        let headings = self.blocks.iter().filter(|block| matches!(block.kind, Kind::Heading(_)));
+        headings
+            .map(|block| block.range.clone())
+            .find(|range| names.contains(&inline::heading_name(&self.text[range.clone()]).as_str()))
+    }
+}
+
+fn posted(source: &str) -> Option<Posted> {
+    let item = text::clean(inline::item(source));
+    let (tag, body) = inline::tagged(&item);
+    let cited = || {
+        let (first, nested) = body.split_at(body.find('\n').unwrap_or(body.len()));
+        let (decision, citation) = first.trim_end().strip_suffix([')', '）'])?.rsplit_once(['(', '（'])?;
+        Some((format!("{}{nested}", decision.trim_end()), inline::topic(citation.trim())?.0))
+    };
+    let cited = inline::after(tag, &["decision", "決定"])
+        .filter(|rest| rest.is_empty() || rest.trim().starts_with(['(', '（']))
+        .and_then(|_| cited());
+    let (body, topic) = cited.map_or((body.to_owned(), None), |(decision, topic)| (decision, Some(topic)));
+    (!item.is_empty()).then(|| Posted { tag: tag.into(), text: inline::unescape(&body), topic })
+}

@@ -1,0 +1,149 @@
+//! Briefings, board news and the listings of the `read` tool.
+
+use super::{
+    fit::{Fitted, List, fit, length},
+    templates::defang,
+    *,
+};
+
+/// Well under what Claude Code takes from one tool call, in Japanese too.
+const LISTING_LIMIT: usize = 20_000;
+
+fn list<T>(top: &Top<T>, weight: usize, line: impl Fn(&T) -> (u64, String)) -> List {
+    List { items: top.items.iter().map(line).collect(), total: top.total, weight }
+}
+
+/// Foreign text inside a list item. No line of it can pass for another item.
+fn nested(text: &str) -> String {
+    defang(text).replace('\n', "\n    ")
+}
+
+impl Voice {
+    /// The digest in at most `limit` characters, and how many of its messages that holds.
+    pub fn context(&self, digest: &Digest, refusals: &[Refusal], limit: usize) -> (String, usize) {
+        let mut parts: Vec<_> =
+            refusals.iter().take(3).map(|refusal| format!("[teamctl] {}", self.say(refusal))).collect();
+        let room = |parts: &[String]| limit.saturating_sub(parts.iter().map(|part| length(part) + 2).sum());
+        parts.extend(digest.briefing.as_ref().map(|briefing| self.briefing(briefing, room(&parts))));
+        parts.extend(digest.news.as_ref().map(|news| self.news(news, room(&parts))));
+        let (before, mut room) = (parts.len(), room(&parts));
+        parts.extend(
+            digest
+                .mail
+                .iter()
+                .map(|mail| self.envelope(mail))
+                .take_while(|envelope| room.checked_sub(length(envelope) + 2).map(|left| room = left).is_some()),
+        );
+        (parts.join("\n\n"), parts.len() - before)
+    }
+
+    /// Renders the lists in what space the template's own words leave.
+    fn fitted<const N: usize>(
+        &self,
+        name: &str,
+        lists: [List; N],
+        limit: usize,
+        fields: impl Fn([Fitted; N]) -> Value,
+    ) -> String {
+        let largest = || Fitted { items: vec![String::new()], left_out: 1_000_000, partial: true };
+        let frame = length(&self.render(name, fields([(); N].map(|()| largest()))));
+        self.render(name, fields(fit(lists, limit.saturating_sub(frame))))
+    }
+
+    fn briefing(&self, briefing: &Briefing, limit: usize) -> String {
+        let lists = [
+            list(&briefing.tasks, 5, |task| self.task(task)),
+            list(&briefing.entries, 5, |entry| self.entry(entry)),
+            list(&briefing.topics, 1, |topic| self.topic(topic)),
+            list(&briefing.messages, 3, |mail| (mail.id.0, self.envelope(mail))),
+        ];
+        self.fitted("briefing.md", lists, limit, |lists| self.briefing_fields(briefing, lists))
+    }
+
+    pub(super) fn briefing_fields(&self, briefing: &Briefing, [tasks, board, topics, messages]: [Fitted; 4]) -> Value {
+        json!({
+            "goal": briefing.goal.as_ref().map(|goal| text::clip(&text::line(goal), 2000)),
+            "revision": briefing.revision,
+            "tasks": tasks,
+            "board": board,
+            "topics": topics,
+            "messages": messages,
+        })
+    }
+
+    fn news(&self, news: &News, limit: usize) -> String {
+        let lists = [(&news.revised, 4), (&news.added, 2), (&news.removed, 1)];
+        let lists = lists.map(|(entries, weight)| list(entries, weight, |entry| self.entry(entry)));
+        self.fitted("line.news", lists, limit, |[revised, added, removed]| {
+            let partial = revised.partial || added.partial || removed.partial;
+            json!({"revision": news.revision, "revised": revised.items, "added": added.items, "removed": removed.items, "partial": partial})
+        })
+    }
+
+    fn entry(&self, Entry { id, line, .. }: &Entry) -> (u64, String) {
+        let tag = if line.tag.is_empty() { String::new() } else { format!("[{}] ", line.tag) };
+        let topic = line.topic.map(|topic| format!(" ({}{topic})", self.config.language.pick("Topic ", "トピック")));
+        (id.0, nested(&format!("#{id} {tag}{}{}", line.text, topic.unwrap_or_default())))
+    }
+
+    fn task(&self, task: &Task) -> (u64, String) {
+        let mut fields = json!(task);
+        fields["owner"] = self.config.title(&task.owner).into();
+        fields["after"] = text::join(&task.after).into();
+        (task.id.0, nested(&self.render("line.task", fields)))
+    }
+
+    fn topic(&self, topic: &Topic) -> (u64, String) {
+        let fields = json!({"id": topic.id, "question": topic.question, "decision": topic.decision(), "waiting_for": self.titles(&topic.waiting_for)});
+        (topic.id.0, nested(&self.render("line.topic", fields)))
+    }
+
+    /// A reply as the result of a tool call.
+    pub fn listing(&self, reply: &Reply) -> String {
+        /// The newest first, since those are kept if not all fit.
+        fn newest<T>(all: &[T], line: impl Fn(&T) -> (u64, String)) -> List {
+            List { items: all.iter().rev().take(1000).map(line).collect(), total: all.len(), weight: 1 }
+        }
+        let (heading, list) = match reply {
+            Reply::Done(done) => return done.text.clone(),
+            Reply::Board(board) => (board.problem.clone(), newest(&board.entries, |entry| self.entry(entry))),
+            Reply::Topics(topics) => (None, newest(topics, |topic| self.topic(topic))),
+            Reply::Tasks(tasks) => (None, newest(tasks, |task| self.task(task))),
+            Reply::Topic(topic) => {
+                let remarks: Vec<_> = (0..).zip(&topic.remarks).collect();
+                let heading = self.topic(&Topic { remarks: Vec::new(), ..topic.clone() }).1;
+                (
+                    Some(heading),
+                    newest(&remarks, |(at, remark)| {
+                        (
+                            *at,
+                            nested(&self.render(
+                                if matches!(remark, Remark::Opinion { .. }) { "line.opinion" } else { "line.decision" },
+                                json!(remark),
+                            )),
+                        )
+                    }),
+                )
+            }
+            Reply::Messages(letters) => {
+                let header = |letter: &Letter| json!({"id": letter.id, "from": self.title(&letter.from), "fyi": false, "repeated": false});
+                let envelope =
+                    |letter: &Letter| format!("{}\n{}", self.render("line.sender", header(letter)), letter.text);
+                if let [letter] = &letters[..] {
+                    return envelope(letter);
+                }
+                (None, newest(letters, |letter| (letter.id.0, envelope(letter))))
+            }
+            Reply::Status(status) => {
+                let member = |(agent, mut fields): (&AgentStatus, Value)| {
+                    (fields["state"], fields["open_tasks"]) = (json!(agent.state), json!(agent.open_tasks));
+                    (0, self.render("line.member", fields))
+                };
+                let items: Vec<_> = status.agents.iter().zip(self.roster(str::to_owned)).map(member).collect();
+                (status.goal.clone(), List { total: items.len(), items, weight: 1 })
+            }
+            _ => (None, List::default()),
+        };
+        self.fitted("line.listing", [list], LISTING_LIMIT, |[list]| json!({"heading": heading, "list": list}))
+    }
+}

@@ -1,0 +1,82 @@
+//! The system prompt, and the first text of the two files.
+
+use super::*;
+use crate::{board, config::Role};
+
+impl Voice {
+    pub fn prompt(&self, role: &Role) -> String {
+        self.render("prompt.md", self.prompt_fields(role)) + "\n"
+    }
+
+    /// The generated part of the whiteboard's rules.
+    pub fn rules(&self, goal: Option<&str>) -> String {
+        self.render("rules.md", self.rules_fields(goal))
+    }
+
+    pub fn seed(&self, file: BoardFile, goal: Option<&str>) -> String {
+        let name = if file == BoardFile::Whiteboard { "whiteboard.md" } else { "discussions.md" };
+        self.render(name, self.seed_fields(goal)) + "\n"
+    }
+
+    /// Data like that which the template of this name will be given, for `check`.
+    pub(super) fn samples(&self, name: &str) -> Vec<Value> {
+        let goals = [None, Some("goal")].into_iter();
+        let samples = match name {
+            "prompt.md" => self.config.roles.iter().map(|role| self.prompt_fields(role)).collect(),
+            "rules.md" => goals.map(|goal| self.rules_fields(goal)).collect(),
+            "briefing.md" => vec![self.briefing_fields(&Briefing::default(), Default::default())],
+            _ => goals.map(|goal| self.seed_fields(goal)).collect(),
+        };
+        samples.into_iter().map(|fields| self.common(fields)).collect()
+    }
+
+    pub(super) fn roster(&self, escape: fn(&str) -> String) -> Vec<Value> {
+        let member = |role: &Role| {
+            let (name, duty, writes) = (&role.name, escape(&role.duty), role.process.writes.patterns().join(" "));
+            json!({"name": name, "title": role.title, "duty": duty, "depends_on": self.titles(&role.depends_on), "writes": writes})
+        };
+        self.config.roles.iter().map(member).collect()
+    }
+
+    fn members<'a>(&self, roles: impl Iterator<Item = &'a (AgentName, String)>) -> Vec<String> {
+        roles.map(|(name, view)| format!("{} ({view})", self.config.title(name))).collect()
+    }
+
+    fn prompt_fields(&self, role: &Role) -> Value {
+        let connections = self.config.connections.iter().filter_map(|connection| {
+            let (_, view) = connection.roles.iter().find(|(name, _)| *name == role.name)?;
+            let others = self.members(connection.roles.iter().filter(|(name, _)| *name != role.name));
+            Some(json!({"area": connection.area, "view": view, "others": others.join(", ")}))
+        });
+        let writes = role.process.writes.patterns().into_iter().map(|pattern| format!("`{pattern}`"));
+        json!({
+            "team": self.config.name,
+            "name": role.name,
+            "title": role.title,
+            "duty": role.duty,
+            "role": role.prompt,
+            "is_lead": role.name == self.config.lead,
+            "writes": text::join(writes),
+            "roster": self.roster(str::to_owned),
+            "connections": connections.collect::<Vec<_>>(),
+        })
+    }
+
+    fn rules_fields(&self, goal: Option<&str>) -> Value {
+        let connection = |connection: &crate::config::Connection| {
+            let roles = self.members(connection.roles.iter()).join(" × ");
+            json!({"area": board::escape(&connection.area), "roles": board::escape(&roles)})
+        };
+        json!({
+            "team": self.config.name,
+            "goal": goal.map(board::escape),
+            "roster": self.roster(|cell| board::escape(cell).replace('|', "\\|")),
+            "connections": self.config.connections.iter().map(connection).collect::<Vec<_>>(),
+        })
+    }
+
+    fn seed_fields(&self, goal: Option<&str>) -> Value {
+        let rules = board::Whiteboard::rules_block(&self.rules(goal), self.config.language);
+        json!({"team": self.config.name, "goal": goal.map(board::escape), "rules": rules})
+    }
+}

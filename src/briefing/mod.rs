@@ -1,0 +1,88 @@
+//! Everything that an agent reads, made from templates/.
+
+mod context;
+mod documents;
+mod fit;
+mod templates;
+#[cfg(test)]
+mod tests;
+mod tools;
+
+pub use {
+    templates::{ROLES, TEMPLATES, check},
+    tools::TOOLS,
+};
+
+use crate::{config::Config, model::*};
+use serde_json::{Value, json};
+use std::sync::Arc;
+use templates::Templates;
+
+/// Puts things into words for one team.
+pub struct Voice {
+    config: Arc<Config>,
+    templates: Templates,
+    /// The reader is the user, who has commands where an agent has tools.
+    to_user: bool,
+}
+
+impl Voice {
+    /// The team's language and templates.
+    pub fn for_agents(config: Arc<Config>) -> Self {
+        Self { templates: Templates::new(config.language, &config.templates), config, to_user: false }
+    }
+
+    /// English, like the rest of the command line.
+    pub fn for_user(config: Arc<Config>) -> Self {
+        Self { templates: Templates::new(Language::En, &Default::default()), config, to_user: true }
+    }
+
+    pub fn say<P: Phrase>(&self, phrase: &P) -> String {
+        let fields = json!(phrase);
+        let key = format!("{}.{}", P::TABLE, fields["kind"].as_str().unwrap_or_default());
+        self.render(&key, fields)
+    }
+
+    pub fn refuse(&self, refusal: &Refusal) -> Error {
+        let words = self.say(refusal);
+        let (cause, hint) = words.split_once('\n').unwrap_or((&words, ""));
+        Error::new(cause, hint).exit(if *refusal == Refusal::TeamDown { Exit::TeamDown } else { Exit::Failed })
+    }
+
+    /// Renders a template or a phrase. Each is also given what `common` has.
+    fn render(&self, name: &str, fields: Value) -> String {
+        self.templates.render(name, &self.common(fields))
+    }
+
+    fn common(&self, mut fields: Value) -> Value {
+        fields["user"] = self.to_user.into();
+        fields["lead"] = self.config.title(&self.config.lead).into();
+        fields["whiteboard"] = self.config.whiteboard.to_string_lossy().into();
+        fields["discussions"] = self.config.discussions.to_string_lossy().into();
+        fields
+    }
+
+    fn title<'a>(&'a self, actor: &'a Actor) -> &'a str {
+        actor.agent().map_or(actor.as_str(), |name| self.config.title(name))
+    }
+
+    fn titles(&self, names: &[AgentName]) -> String {
+        text::join(names.iter().map(|name| self.config.title(name)))
+    }
+
+    pub fn letter(&self, mail: &Mail) -> Letter {
+        Letter { id: mail.id, at: mail.at, from: mail.from.clone(), text: self.say(&mail.notice) }
+    }
+
+    /// A message under the line that names its sender.
+    fn envelope(&self, mail: &Mail) -> String {
+        let header =
+            json!({"id": mail.id, "from": self.title(&mail.from), "fyi": !mail.wake, "repeated": mail.repeated});
+        format!("{}\n{}", self.render("line.sender", header), self.say(&mail.notice))
+    }
+
+    pub fn post(&self, post: &Post) -> String {
+        let messages: Vec<_> = post.mail.iter().map(|mail| self.envelope(mail)).collect();
+        format!("{}\n{}", post.header(), messages.join("\n\n"))
+    }
+}

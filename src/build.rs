@@ -1,0 +1,6 @@
+//! The embedded folders are not source files, so Cargo has to be told to watch them.
+
+fn main() {
+    println!("cargo::rerun-if-changed=templates");
+    println!("cargo::rerun-if-changed=roles");
+}

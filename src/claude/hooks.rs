@@ -1,0 +1,141 @@
+//! Hook input as reports, and verdicts as hook output.
+
+use crate::model::*;
+use serde::Deserialize;
+use serde_json::{json, value::RawValue};
+use std::{
+    hash::{DefaultHasher, Hash, Hasher},
+    path::PathBuf,
+};
+
+/// Claude Code cuts a hook's context to a preview past 10,000 characters.
+pub const CONTEXT_LIMIT: usize = 9_900;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Input<'a> {
+    hook_event_name: Option<String>,
+    session_id: String,
+    prompt_id: String,
+    agent_id: Option<String>,
+    cwd: PathBuf,
+    permission_mode: String,
+    source: String,
+    reason: String,
+    prompt: String,
+    error: String,
+    last_assistant_message: Option<String>,
+    background_tasks: Vec<serde::de::IgnoredAny>,
+    tool_name: String,
+    #[serde(borrow)]
+    tool_input: Option<&'a RawValue>,
+    tool_calls: Vec<Call<'a>>,
+}
+
+/// A tool's input and result can be megabytes, and are left unparsed unless they are needed.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Call<'a> {
+    tool_name: String,
+    #[serde(borrow)]
+    tool_input: Option<&'a RawValue>,
+    #[serde(borrow)]
+    tool_response: Option<&'a RawValue>,
+}
+
+pub struct Hook {
+    event: String,
+    pub report: Option<Report>,
+}
+
+impl Hook {
+    /// Reads what a hook or the status line was given.
+    pub fn parse(bytes: &[u8]) -> serde_json::Result<Self> {
+        let input: Input = serde_json::from_slice(bytes)?;
+        let Some(event) = input.hook_event_name.clone() else {
+            return Ok(Self { event: String::new(), report: Some(Report::Usage(super::signals::usage(bytes)?)) });
+        };
+        Ok(Self { report: input.report(&event), event })
+    }
+
+    /// What the hook is to print.
+    pub fn output(&self, verdict: &Verdict<String>) -> String {
+        let permission = |decision, reason: &str| json!({"hookSpecificOutput": {"hookEventName": self.event, "permissionDecision": decision, "permissionDecisionReason": reason}});
+        match verdict {
+            Verdict::Pass => return String::new(),
+            Verdict::Context(text) => {
+                json!({"hookSpecificOutput": {"hookEventName": self.event, "additionalContext": text}})
+            }
+            Verdict::Allow => permission("allow", ""),
+            Verdict::Refuse(text) if self.event == "PreToolUse" => permission("deny", text),
+            Verdict::Refuse(text) => json!({"decision": "block", "reason": text}),
+            Verdict::Halt(text) => json!({"continue": false, "stopReason": text}),
+        }
+        .to_string()
+    }
+}
+
+impl Input<'_> {
+    fn report(&self, event: &str) -> Option<Report> {
+        let subagent = self.agent_id.is_some();
+        let words = text::clean(self.last_assistant_message.as_deref().unwrap_or_default());
+        let ended = |how| Report::TurnEnded { turn: self.prompt_id.clone(), how };
+        Some(match event {
+            "PreToolUse" => Report::ToolStarting { call: self.call(&self.tool_name, self.tool_input), subagent },
+            "PostToolBatch" => Report::ToolsDone { batch: self.batch(), subagent },
+            _ if subagent => return None,
+            "SessionStart" => {
+                let how = match self.source.as_str() {
+                    "startup" => Beginning::New,
+                    "clear" => Beginning::Cleared,
+                    "compact" => Beginning::Compacted,
+                    _ => Beginning::Resumed,
+                };
+                Report::Began { conversation: self.session_id.clone(), how }
+            }
+            "UserPromptSubmit" => {
+                Report::Prompted { turn: self.prompt_id.clone(), post: Post::recognise(&self.prompt) }
+            }
+            "PostToolUseFailure" => Report::ToolFailed,
+            "Stop" => ended(Ending::Done { words, background: !self.background_tasks.is_empty() }),
+            "Interrupt" => ended(Ending::Interrupted),
+            "StopFailure" => {
+                let failure = match self.error.as_str() {
+                    "rate_limit" => Failure::Limit,
+                    "server_error" | "overloaded" | "unknown" => Failure::Server,
+                    "authentication_failed" | "oauth_org_not_allowed" | "billing_error" => Failure::Login,
+                    _ => Failure::Other,
+                };
+                ended(Ending::Failed { failure, words: text::clip(&text::line(&words), 200) })
+            }
+            "SessionEnd" if ["prompt_input_exit", "logout"].contains(&self.reason.as_str()) => Report::Quit,
+            _ => return None,
+        })
+    }
+
+    fn batch(&self) -> Batch {
+        let mut hasher = DefaultHasher::new();
+        for call in &self.tool_calls {
+            (&call.tool_name, call.tool_input.map(RawValue::get)).hash(&mut hasher);
+        }
+        let says = |call: &Call, openings: &[&str]| {
+            let response = call.tool_response.map_or("", RawValue::get).trim_start_matches('"');
+            openings.iter().any(|opening| response.starts_with(opening))
+        };
+        let rules = ["<tool_use_error>File is in a directory that is denied", "Permission to use"];
+        let denied = self.tool_calls.iter().filter(|call| says(call, &rules));
+        Batch {
+            fingerprint: hasher.finish(),
+            rejected: self
+                .tool_calls
+                .iter()
+                .all(|call| says(call, &["<tool_use_error>", "Permission ", "PreToolUse:"])),
+            denied: denied.map(|call| self.call(&call.tool_name, call.tool_input)).collect(),
+        }
+    }
+
+    fn call(&self, _tool: &str, _input: Option<&RawValue>) -> ToolCall {
+        let _ = (&self.cwd, &self.permission_mode);
+        ToolCall::default()
+    }
+}

@@ -1,0 +1,165 @@
+//! The command line, environment and settings of one agent's process.
+
+use super::UserSettings;
+use crate::{
+    config::{Config, Role},
+    model::Result,
+    project::{Project, files},
+    terminal::Program,
+};
+use serde_json::{Value, json};
+use std::{ffi::OsString, path::Path};
+
+/// Holds the user's own status line command, which teamctl's displaces and so has to run.
+pub const STATUS_LINE_VARIABLE: &str = "TEAMCTL_STATUS_LINE";
+
+/// Variables that describe the terminal, or the Claude Code session, that `teamctl up` was run in.
+/// A name that ends in `_` stands for all that begin with it. Provider settings are not among them.
+const INHERITED: &[&str] = &[
+    "CLAUDECODE",
+    "CLAUDE_PID",
+    "CLAUDE_EFFORT",
+    "CLAUDE_PROJECT_DIR",
+    "CLAUDE_ENV_FILE",
+    "CLAUDE_CODE_CHILD_SESSION",
+    "CLAUDE_CODE_SESSION_",
+    "CLAUDE_CODE_ENTRYPOINT",
+    "CLAUDE_CODE_EXECPATH",
+    "CLAUDE_CODE_MESSAGING_",
+    "CLAUDE_CODE_SSE_PORT",
+    "CLAUDE_CODE_SIMPLE",
+    "CLAUDE_CODE_SAFE_MODE",
+    "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS",
+    "AI_AGENT",
+    STATUS_LINE_VARIABLE,
+    "TMUX",
+    "TMUX_PANE",
+    "STY",
+    "ZELLIJ",
+    "TERM_PROGRAM",
+    "TERM_PROGRAM_",
+    "TERM_SESSION_ID",
+    "LC_TERMINAL",
+    "LC_TERMINAL_",
+    "ITERM_",
+    "KITTY_",
+    "WEZTERM_",
+    "GHOSTTY_",
+    "VTE_VERSION",
+    "COLUMNS",
+    "LINES",
+];
+
+const FIXED: &[(&str, &str)] = &[
+    ("TERM", "xterm-256color"),
+    // The left arrow would fork the conversation into a process that is not ours.
+    ("CLAUDE_CODE_DISABLE_AGENT_VIEW", "1"),
+    // Both make model requests for an agent that is idle.
+    ("CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION", "false"),
+    ("CLAUDE_CODE_ENABLE_AWAY_SUMMARY", "0"),
+];
+
+const EVENTS: &[&str] = &[
+    "SessionStart",
+    "UserPromptSubmit",
+    "PostToolBatch",
+    "PostToolUseFailure",
+    "Stop",
+    "StopFailure",
+    "Interrupt",
+    "SessionEnd",
+];
+/// Every tool but those that are quick and change nothing, which are spared a hook.
+const GUARDED: &str = "^(?!(Read|Grep|Glob|ToolSearch|mcp__team__.*)$)";
+
+pub struct Recipe<'a> {
+    pub claude: &'a Path,
+    pub teamctl: &'a Path,
+    pub project: &'a Project,
+    pub config: &'a Config,
+    pub role: &'a Role,
+    pub user: &'a UserSettings,
+    pub system_prompt: String,
+    /// What the guard says when it cannot reach the supervisor.
+    pub guard_down: String,
+    pub resume: Option<String>,
+    pub prompt: Option<String>,
+    /// The variables by which the supervisor knows this launch.
+    pub identity: Vec<(&'static str, OsString)>,
+}
+
+impl Recipe<'_> {
+    /// Writes the launch files into the project's private folder, and returns what to run.
+    pub fn program(self) -> Result<Program> {
+        let Self { role, config, .. } = self;
+        let server = json!({"command": self.teamctl.to_string_lossy(), "args": ["mcp"], "alwaysLoad": true});
+        let launch_files = [
+            ("--append-system-prompt-file", "prompt.md", self.system_prompt.clone()),
+            ("--settings", "settings.json", self.settings().to_string()),
+            ("--mcp-config", "mcp.json", json!({"mcpServers": {"team": server}}).to_string()),
+        ];
+        let mut argv = vec![OsString::from(self.claude)];
+        for (flag, name, text) in launch_files {
+            let path = self.project.state.join("agents").join(role.name.as_str()).join(name);
+            // Most launches find the file as it should be, and are spared a flush to disk.
+            if std::fs::read_to_string(&path).ok().as_ref() != Some(&text) {
+                files::write(&path, &text)?;
+            }
+            argv.extend([flag.into(), path.into()]);
+        }
+        let process = &role.process;
+        let options = [
+            // Otherwise a resumed conversation keeps its old system prompt.
+            ("system-prompt-snapshot", Some("off".into())),
+            ("name", Some(format!("{} · {}", role.title, config.name))),
+            ("resume", self.resume),
+            ("model", process.model.clone()),
+            ("effort", process.effort.clone()),
+            ("permission-mode", process.permission_mode.clone()),
+        ];
+        argv.extend(
+            options.into_iter().filter_map(|(flag, value)| Some([format!("--{flag}").into(), value?.into()])).flatten(),
+        );
+        argv.extend(process.args.iter().map(OsString::from));
+        argv.extend(self.prompt.into_iter().flat_map(|prompt| ["--".into(), prompt.into()]));
+
+        let inherited = |name: &str| {
+            INHERITED.iter().any(|known| name == *known || (known.ends_with('_') && name.starts_with(known)))
+        };
+        let mut env: Vec<_> = std::env::vars_os().filter(|(name, _)| !inherited(&name.to_string_lossy())).collect();
+        let own_line = self.user.get("statusLine").and_then(|(_, line)| line["command"].as_str());
+        let set = FIXED.iter().copied().chain(own_line.map(|command| (STATUS_LINE_VARIABLE, command)));
+        env.extend(
+            set.chain(process.env.iter().map(|(name, value)| (&**name, &**value)))
+                .map(|(name, value)| (name.into(), value.into())),
+        );
+        env.extend(self.identity.into_iter().map(|(name, value)| (name.into(), value)));
+        Ok(Program { argv, env, folder: config.root.clone() })
+    }
+
+    fn settings(&self) -> Value {
+        let teamctl = self.teamctl.to_string_lossy();
+        let hook = |args: Value| json!({"type": "command", "command": teamctl, "args": args, "timeout": 60});
+        let mut hooks: Value =
+            EVENTS.iter().map(|event| (*event, json!([{"hooks": [hook(json!(["hook"]))]}]))).collect();
+        let mut guard = hook(json!(["hook", "guard", self.guard_down]));
+        guard["onFailure"] = "block".into();
+        hooks["PreToolUse"] = json!([{"matcher": GUARDED, "hooks": [guard]}]);
+
+        // Claude Code gives a status line to a shell: it has no exec form.
+        let mut status_line =
+            self.user.get("statusLine").map(|(_, line)| line.clone()).filter(Value::is_object).unwrap_or_default();
+        status_line["type"] = "command".into();
+        status_line["command"] =
+            format!("exec {} hook status-line", shlex::try_quote(&teamctl).unwrap_or_default()).into();
+
+        // Claude Code's own messaging would go round the log.
+        let permissions = json!({"allow": ["mcp__team"], "deny": ["SendMessage", "ListAgents"]});
+        let mut settings = json!({"hooks": hooks, "statusLine": status_line, "permissions": permissions});
+        // Bypass mode holds posts unless told otherwise. A choice that the user has made stands.
+        if self.user.get("crossSessionInbound").is_none() {
+            settings["crossSessionInbound"] = "accept".into();
+        }
+        settings
+    }
+}

@@ -1,0 +1,21 @@
+//! All that teamctl knows about Claude Code: finding it, launching it, and the formats that it speaks.
+
+pub mod hooks;
+mod launch;
+mod program;
+mod settings;
+pub mod signals;
+
+pub use {
+    launch::{Recipe, STATUS_LINE_VARIABLE},
+    program::{OLDEST, PINNED, locate},
+    settings::UserSettings,
+};
+
+/// Tells a hook where its own agent's inbox socket is.
+pub const INBOX_VARIABLE: &str = "CLAUDE_CODE_MESSAGING_SOCKET";
+
+/// One write to an inbox socket.
+pub fn inbox_line(text: &str) -> String {
+    serde_json::json!({"type": "user", "message": {"role": "user", "content": text}}).to_string() + "\n"
+}

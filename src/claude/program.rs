@@ -1,0 +1,53 @@
+//! Finding a Claude Code that is new enough.
+
+use crate::model::{Error, Result, text};
+use std::{
+    path::PathBuf,
+    process::{Command, Stdio},
+    time::Duration,
+};
+
+/// The first version with every hook, flag and report that teamctl relies on.
+pub const OLDEST: &str = "2.1.335";
+/// The version that the tests and the demo install.
+pub const PINNED: &str = "2.1.358";
+const INSTALL: &str = "install it with `npm install -g @anthropic-ai/claude-code`, or set TEAMCTL_CLAUDE to its path";
+const VERSION_PATIENCE: Duration = Duration::from_secs(10);
+
+fn numbers(version: &str) -> Option<Vec<u32>> {
+    version
+        .split(['.', '-'])
+        .take(3)
+        .map(|part| part.parse().ok())
+        .collect::<Option<Vec<_>>>()
+        .filter(|parts| parts.len() == 3)
+}
+
+/// The program that TEAMCTL_CLAUDE or PATH names, and its version.
+pub fn locate() -> Result<(PathBuf, String)> {
+    let name = std::env::var_os("TEAMCTL_CLAUDE").filter(|name| !name.is_empty()).unwrap_or("claude".into());
+    let missing = || Error::new(format!("cannot find Claude Code: there is no program `{}`", name.display()), INSTALL);
+    let path = which::which(&name).ok().and_then(|path| std::path::absolute(path).ok()).ok_or_else(missing)?;
+    let unusable = |why: String| Error::new(format!("`{} --version` {why}", path.display()), INSTALL);
+
+    let mut command = Command::new(&path);
+    let child = command.arg("--version").stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+    let child = child.map_err(|error| unusable(format!("cannot be run: {error}")))?;
+    let pid = rustix::process::Pid::from_child(&child);
+    let (done, wait) = std::sync::mpsc::channel();
+    std::thread::spawn(move || done.send(child.wait_with_output()));
+    let Ok(Ok(output)) = wait.recv_timeout(VERSION_PATIENCE) else {
+        let _ = rustix::process::kill_process(pid, rustix::process::Signal::KILL);
+        return Err(unusable("does not answer".into()));
+    };
+
+    let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    match said.split_whitespace().find(|word| numbers(word).is_some()).filter(|_| output.status.success()) {
+        Some(version) if numbers(version) >= numbers(OLDEST) => Ok((path, version.into())),
+        Some(version) => Err(Error::new(
+            format!("Claude Code {version} at {} is too old: teamctl needs {OLDEST} or later", path.display()),
+            "run `claude update`, or set TEAMCTL_CLAUDE to a newer one",
+        )),
+        None => Err(unusable(format!("gave no version ({}): {}", output.status, text::clip(said.trim(), 1000)))),
+    }
+}

@@ -1,0 +1,51 @@
+//! The user's own Claude Code settings, which teamctl reads and never writes.
+
+use crate::model::{Error, Result};
+use serde_json::Value;
+use std::path::{Path, PathBuf};
+
+/// The settings files that exist, the one that wins first.
+pub struct UserSettings(Vec<(PathBuf, Value)>);
+
+impl UserSettings {
+    /// A file that is not JSON is passed over: Claude Code shows its own dialog for that.
+    pub fn read(root: &Path, env: &std::collections::BTreeMap<String, String>) -> Self {
+        let variable = |name| env.get(name).map(PathBuf::from).or(std::env::var_os(name).map(PathBuf::from));
+        let own = variable("CLAUDE_CONFIG_DIR").or(variable("HOME").map(|home| home.join(".claude")));
+        let managed =
+            if cfg!(target_os = "macos") { "/Library/Application Support/ClaudeCode" } else { "/etc/claude-code" };
+        let paths = [
+            Path::new(managed).join("managed-settings.json"),
+            root.join(".claude/settings.local.json"),
+            root.join(".claude/settings.json"),
+        ];
+        let read = |path: PathBuf| {
+            let text = std::fs::read_to_string(&path).ok()?;
+            Some((path, serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()?))
+        };
+        Self(paths.into_iter().chain(own.map(|folder| folder.join("settings.json"))).filter_map(read).collect())
+    }
+
+    pub(super) fn get(&self, key: &str) -> Option<(&Path, &Value)> {
+        self.0.iter().find_map(|(path, settings)| Some((path.as_path(), settings.get(key)?)))
+    }
+
+    /// The setting that keeps posts from being delivered, and where it is.
+    pub fn inbox_closed_by(&self) -> Option<String> {
+        let (path, value) =
+            self.get("crossSessionInbound").filter(|(_, value)| *value == "hold" || *value == "refuse")?;
+        Some(format!("\"crossSessionInbound\": {value} from {}", path.display()))
+    }
+
+    /// Without hooks there would be no briefings, no receipts and no write guard.
+    pub fn need_hooks(&self) -> Result<()> {
+        for key in ["disableAllHooks", "allowManagedHooksOnly"] {
+            if let Some((path, Value::Bool(true))) = self.get(key) {
+                let cause =
+                    format!("{} sets {key}, and teamctl briefs and guards its agents through hooks", path.display());
+                return Err(Error::new(cause, format!("remove {key} from that file")));
+            }
+        }
+        Ok(())
+    }
+}

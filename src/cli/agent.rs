@@ -1,0 +1,119 @@
+//! The verbs that act on one agent.
+
+use super::output::{self, note};
+use crate::{
+    briefing::Voice,
+    config::{Config, Role},
+    engine::{Link, Setup},
+    model::*,
+    project::Project,
+    protocol::Request,
+};
+
+/// The role that the user means, for commands that do not go through the engine.
+pub fn role<'a>(config: &'a Config, name: &str) -> Result<&'a Role> {
+    let names = || format!("the names are {}, lead", text::join(config.names()));
+    config.find(name).ok_or_else(|| Error::new(format!("there is no agent `{name}`"), names()))
+}
+
+/// Asks the running team, and says what it answered.
+pub fn tell(project: &Project, op: Op) -> Result<Done> {
+    let done: Done = Link::Supervisor(Link::supervisor(project)?).ask(op)?;
+    note(&done.text);
+    Ok(done)
+}
+
+/// Print the system prompt that an agent gets
+#[derive(clap::Args)]
+pub struct Prompt {
+    /// A role's key or title, or `lead`
+    agent: String,
+}
+
+impl Prompt {
+    pub fn run(self, project: &Project) -> Result<()> {
+        let config = Setup::load(project)?.config;
+        output::data(Voice::for_agents(config.clone()).prompt(role(&config, &self.agent)?).trim_end());
+        Ok(())
+    }
+}
+
+/// Print an agent's screen as text
+#[derive(clap::Args)]
+pub struct Peek {
+    /// A role's key or title, or `lead`
+    agent: String,
+}
+
+impl Peek {
+    pub fn run(self, project: &Project) -> Result<()> {
+        output::data(&String::try_from(Link::supervisor(project)?.ask(&Request::Peek { agent: self.agent })?)?);
+        Ok(())
+    }
+}
+
+/// Send an agent a fresh briefing: its tasks, the board and its latest messages
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  teamctl rebrief fe --note \"The badge goes bottom right\"\n  teamctl rebrief qa --fresh"
+)]
+pub struct Rebrief {
+    /// A role's key or title, `lead` or `all`
+    agent: String,
+    /// Say this with it; `-` reads standard input
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    note: Option<String>,
+    /// Stop its running turn first, as Esc does
+    #[arg(long)]
+    interrupt: bool,
+    /// Start a new conversation, for an agent whose context is spoiled
+    #[arg(long)]
+    fresh: bool,
+}
+
+impl Rebrief {
+    pub fn run(self, project: &Project) -> Result<()> {
+        let Self { agent, note, interrupt, fresh } = self;
+        let done =
+            tell(project, Op::Rebrief { agent, note: note.map(super::text_or_stdin).transpose()?, interrupt, fresh })?;
+        if fresh {
+            super::up::await_ready(
+                project,
+                &done.sent.iter().filter_map(|(to, _)| to.agent().cloned()).collect::<Vec<_>>(),
+            )?;
+        }
+        Ok(())
+    }
+}
+
+/// Restart an agent in the same conversation, or start one that is stopped
+#[derive(clap::Args)]
+pub struct Restart {
+    /// A role's key or title, `lead` or `all`
+    agent: String,
+}
+
+impl Restart {
+    pub fn run(self, project: &Project) -> Result<()> {
+        super::up::await_ready(project, &tell(project, Op::Restart { agent: self.agent })?.agents).map(drop)
+    }
+}
+
+/// Stop an agent; its messages wait for its next start
+#[derive(clap::Args)]
+pub struct Stop {
+    /// A role's key or title, `lead` or `all`
+    agent: String,
+}
+
+impl Stop {
+    pub fn run(self, project: &Project) -> Result<()> {
+        let agents = tell(project, Op::Stop { agent: self.agent })?.agents;
+        let stopping = |agent: &AgentStatus| agents.contains(&agent.name) && agent.detail == "stopping";
+        let mut statuses = Link::supervisor(project)?.watch();
+        statuses
+            .find(|status| !status.as_ref().is_ok_and(|status| status.agents.iter().any(stopping)))
+            .transpose()
+            .map(drop)
+    }
+}

@@ -1,0 +1,87 @@
+use super::output::note;
+use crate::{
+    engine::Link,
+    model::*,
+    project::Project,
+    protocol::{Kind, Packet, Request},
+    terminal::user::{self, DetachKey, Painter, Takeover},
+};
+use std::{io::Read, sync::mpsc, thread};
+
+/// Use an agent's terminal; Ctrl-\ detaches
+#[derive(clap::Args)]
+pub struct Attach {
+    /// A role's key or title, or `lead`
+    agent: String,
+}
+
+enum Event {
+    Frame(Frame),
+    Resized,
+    /// With what to tell the user.
+    Ended(String),
+}
+
+impl Attach {
+    pub fn run(self, project: &Project) -> Result<()> {
+        let mut client = Link::supervisor(project)?;
+        let mut window = user::size();
+        let size = user::is_interactive().then_some(window);
+        let agent = text::join(Done::try_from(client.ask(&Request::Attach { agent: self.agent, size })?)?.agents);
+        let statuses = Link::supervisor(project)?.watch();
+        let mut keys = client.sender()?;
+        let mut resizes = signal_hook::iterator::Signals::new([signal_hook::consts::SIGWINCH])
+            .map_err(|error| Error::io("use", "the terminal".as_ref(), error))?;
+        let takeover = Takeover::begin("attach")?;
+
+        // Keys and resizes go through one thread, so that their packets cannot interleave.
+        let (outgoing, packets) = mpsc::sync_channel::<Packet>(1024);
+        thread::spawn(move || packets.iter().try_for_each(|packet| keys.send(&packet)));
+        let (events, incoming) = mpsc::sync_channel(1);
+        let [frames, resized, typed, watched] = [(); 4].map(|()| events.clone());
+        thread::spawn(move || {
+            while let Ok(frame) = client.receive().and_then(|packet| packet.parse()) {
+                let _ = frames.send(Event::Frame(frame));
+            }
+            frames.send(Event::Ended("The team has stopped.".into()))
+        });
+        thread::spawn(move || resizes.forever().try_for_each(|_| resized.send(Event::Resized)));
+        let (name, typing) = (agent.clone(), outgoing.clone());
+        thread::spawn(move || {
+            forward_keys(&typing);
+            typed.send(Event::Ended(format!("Detached from {name}, which keeps running.")))
+        });
+        thread::spawn(move || {
+            let stopped = |status: Status| status.agent(&agent).is_none_or(|agent| agent.state == AgentState::Stopped);
+            let goodbye = format!(
+                "{agent} is stopped. `teamctl peek {agent}` shows its last screen; `teamctl restart {agent}` starts it."
+            );
+            statuses.flatten().any(stopped).then(|| watched.send(Event::Ended(goodbye)))
+        });
+
+        let mut painter = Painter::default();
+        let goodbye = incoming.iter().find_map(|event| match event {
+            Event::Frame(frame) => user::show(&painter.paint(&frame, window)).err().map(|error| error.to_string()),
+            Event::Resized => {
+                window = user::size();
+                outgoing.try_send(Packet::json(Kind::Resize, &window)).ok().and(None)
+            }
+            Event::Ended(goodbye) => Some(goodbye),
+        });
+        drop(takeover);
+        note(&goodbye.unwrap_or_default());
+        Ok(())
+    }
+}
+
+/// Passes the user's input on untouched, until the detach key or its end.
+fn forward_keys(outgoing: &mpsc::SyncSender<Packet>) {
+    let (mut buffer, mut detach) = ([0; 8192], DetachKey::default());
+    while let Ok(read @ 1..) = std::io::stdin().read(&mut buffer) {
+        let before = detach.find(&buffer[..read]);
+        let keys = &buffer[..before.unwrap_or(read)];
+        if (!keys.is_empty() && outgoing.send(Packet::raw(Kind::Keys, keys)).is_err()) || before.is_some() {
+            return;
+        }
+    }
+}

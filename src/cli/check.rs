@@ -1,0 +1,25 @@
+use super::output::{self, note};
+use crate::{claude::UserSettings, engine::Setup, model::*, project::Project};
+
+/// Validate the team, its templates, the boards and the installed Claude Code
+#[derive(clap::Args)]
+pub struct Check {}
+
+impl Check {
+    pub fn run(self, project: &Project) -> Result<()> {
+        let Setup { config, notes } = Setup::load(project)?;
+        output::data(&format!("team.toml: {}, led by {}", text::count(config.roles.len(), "role"), config.lead));
+        notes.iter().for_each(|text| note(&format!("note: {}", text::line(text))));
+        let mut errors = Vec::new();
+        match super::up::usable_claude(&config) {
+            Ok((path, version)) => output::data(&format!("Claude Code {version}: {}", path.display())),
+            Err(error) => errors.push(error),
+        }
+        let closed = UserSettings::read(&project.root, &Default::default()).inbox_closed_by();
+        errors.extend(closed.map(|setting| {
+            Error::new("Claude Code's inbox is closed, so no message could wake an agent", format!("remove {setting}"))
+        }));
+        Error::all(errors)?;
+        Ok(())
+    }
+}

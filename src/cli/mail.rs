@@ -1,0 +1,63 @@
+//! Messages to and from the user.
+
+use super::output::{self, BOLD, DIM, Format, note, paint};
+use crate::{engine::Link, model::*, project::Project, protocol::Request};
+
+/// Send a message; it is stored, and waits if the agent is not running
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  teamctl send fe \"Use the existing Button\"\n  git diff | teamctl send qa - --wait"
+)]
+pub struct Send {
+    /// A role's key or title, `lead`, `all` or `user`
+    agent: String,
+    /// The message; `-` reads standard input
+    #[arg(allow_hyphen_values = true)]
+    text: String,
+    /// Return when the agent has received it
+    #[arg(long)]
+    wait: bool,
+    /// Wake nobody: it comes with the agent's next request
+    #[arg(long)]
+    fyi: bool,
+}
+
+impl Send {
+    pub fn run(self, project: &Project) -> Result<()> {
+        let op = Op::Send { to: self.agent, text: super::text_or_stdin(self.text)?, fyi: self.fyi };
+        let mut link = if self.wait { Link::Supervisor(Link::supervisor(project)?) } else { Link::open(project)? };
+        let done: Done = link.ask(op)?;
+        note(&done.text);
+        if let (true, Link::Supervisor(client)) = (self.wait, &mut link) {
+            let kept = |error| Error { hint: "the message is stored, and arrives after `teamctl up`".into(), ..error };
+            client.ask(&Request::Receipts(done.sent)).map_err(kept)?;
+            note("Received.");
+        }
+        Ok(())
+    }
+}
+
+/// Print the messages for you, and mark them read
+#[derive(clap::Args)]
+pub struct Inbox {
+    /// Also print the last 20 that you have read
+    #[arg(long)]
+    all: bool,
+    #[command(flatten)]
+    format: Format,
+}
+
+impl Inbox {
+    pub fn run(self, project: &Project) -> Result<()> {
+        let letters: Vec<Letter> = Link::open(project)?.ask(Op::Inbox { all: self.all })?;
+        if letters.is_empty() && !self.format.json {
+            note("No new messages. `teamctl inbox --all` shows earlier ones.");
+        }
+        let letter = |letter: &Letter| {
+            let (from, at) = (paint(BOLD, letter.from.as_str()), paint(DIM, &local(letter.at, "%F %T")));
+            format!("{from} {at}\n  {}", output::indented(&letter.text, 2))
+        };
+        self.format.show(&letters, |letters| letters.iter().map(letter).collect::<Vec<_>>().join("\n\n"));
+        Ok(())
+    }
+}

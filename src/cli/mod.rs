@@ -1,0 +1,115 @@
+//! The command line. Each verb's file parses, asks and prints.
+
+mod agent;
+mod attach;
+mod check;
+mod down;
+mod log;
+mod mail;
+mod output;
+mod status;
+mod up;
+
+use crate::{
+    model::{Exit, Result},
+    project::Project,
+};
+use clap::{Parser, Subcommand};
+use std::{path::PathBuf, process::ExitCode};
+
+/// Runs a team of Claude Code agents that share a whiteboard
+#[derive(Parser)]
+#[command(name = "teamctl", version, max_term_width = 100, after_help = EXAMPLES)]
+pub struct Cli {
+    /// Look for team.toml from this folder upward
+    #[arg(short = 'C', global = true, value_name = "DIR", default_value = ".", hide_default_value = true)]
+    folder: PathBuf,
+    #[command(subcommand)]
+    verb: Verb,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  teamctl up \"Add a download button\"           Start the team on a goal
+  teamctl status                               See who is doing what
+  teamctl attach fe                            Use an agent's terminal; Ctrl-\\ detaches
+  teamctl rebrief fe --note \"Start with task 2\"
+  teamctl down                                 Stop, and keep everything
+
+Exit codes: 0 done, 1 failed, 2 bad usage, 3 you are needed, 4 the team is not running";
+
+#[derive(Subcommand)]
+enum Verb {
+    Check(check::Check),
+    Prompt(agent::Prompt),
+    Up(up::Up),
+    /// Stop the team, and keep everything
+    Down,
+    Status(status::Show),
+    Attach(attach::Attach),
+    Peek(agent::Peek),
+    Send(mail::Send),
+    Inbox(mail::Inbox),
+    Rebrief(agent::Rebrief),
+    Restart(agent::Restart),
+    Stop(agent::Stop),
+    Log(log::Log),
+    #[command(hide = true)]
+    Supervise,
+}
+
+pub fn main() -> ExitCode {
+    let Cli { folder, verb } = Cli::parse();
+    match verb.run(&folder) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            output::error(&error);
+            ExitCode::from(error.exit as u8)
+        }
+    }
+}
+
+impl Verb {
+    fn run(self, folder: &std::path::Path) -> Result<()> {
+        let project = || Project::find(folder);
+        match self {
+            Self::Check(verb) => verb.run(&project()?),
+            Self::Prompt(verb) => verb.run(&project()?),
+            Self::Up(verb) => verb.run(&project()?),
+            Self::Down => down::run(&project()?),
+            Self::Status(verb) => verb.run(&project()?),
+            Self::Attach(verb) => verb.run(&project()?),
+            Self::Peek(verb) => verb.run(&project()?),
+            Self::Send(verb) => verb.run(&project()?),
+            Self::Inbox(verb) => verb.run(&project()?),
+            Self::Rebrief(verb) => verb.run(&project()?),
+            Self::Restart(verb) => verb.run(&project()?),
+            Self::Stop(verb) => verb.run(&project()?),
+            Self::Log(verb) => verb.run(&project()?),
+            Self::Supervise => crate::supervisor::run(project()?),
+        }
+    }
+}
+
+/// A text argument, or with `-` standard input.
+fn text_or_stdin(text: String) -> Result<String> {
+    use crate::model::{Error, text::MESSAGE_LIMIT};
+    use std::io::Read;
+    if text != "-" {
+        return Ok(text);
+    }
+    let mut bytes = Vec::new();
+    let failed = |error| Error::io("read", "standard input".as_ref(), error);
+    if std::io::stdin().take(MESSAGE_LIMIT as u64 + 1).read_to_end(&mut bytes).map_err(failed)? > MESSAGE_LIMIT {
+        let cause = format!("standard input is over the limit of {MESSAGE_LIMIT} bytes");
+        return Err(Error::new(cause, "put the text in a file, and name the file instead"));
+    }
+    std::io::read_to_string(&bytes[..]).map_err(failed)
+}
+
+/// The error for a command that stopped because the user is needed.
+fn needed(needs: &[crate::model::Need]) -> Result<()> {
+    let error =
+        |need: &crate::model::Need| crate::model::Error::new(need.line(), need.command.clone()).exit(Exit::UserNeeded);
+    crate::model::Error::all(needs.iter().map(error).collect())
+}

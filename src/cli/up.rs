@@ -1,0 +1,134 @@
+use super::output::{self, note};
+use crate::{
+    claude::{self, UserSettings},
+    config::Config,
+    engine::{Link, Setup},
+    model::*,
+    project::Project,
+    protocol::Request,
+    supervisor,
+};
+use std::path::PathBuf;
+
+/// Start the team, or make the running team match team.toml
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  teamctl up \"Add a download button to the sidebar\"\n  teamctl up -d          Resume the run, or apply an edit, and return"
+)]
+pub struct Up {
+    /// What the team is to achieve; wins over `goal` in team.toml
+    goal: Option<String>,
+    /// Return when all are ready, without opening the dashboard
+    #[arg(short, long)]
+    detach: bool,
+    /// Show what would change, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl Up {
+    pub fn run(self, project: &Project) -> Result<()> {
+        let config = Setup::load(project)?.config;
+        let up = |claude, dry_run| Op::Up { goal: self.goal.clone(), claude, dry_run };
+        if self.dry_run {
+            output::data(&describe(&Link::open(project)?.ask(up(PathBuf::new(), true))?));
+            return Ok(());
+        }
+        let (claude, _) = usable_claude(&config)?;
+        let (mut client, ours) = match Link::reach(project)? {
+            Ok(client) => (client, false),
+            Err(gate) => (supervisor::spawn(project, gate)?, true),
+        };
+        let started = client.ask(&Request::Op(up(claude, false))).and_then(Plan::try_from).and_then(|plan| {
+            plan.write.iter().for_each(|file| note(&format!("Wrote {}", file.display())));
+            await_ready(project, &plan.start)
+        });
+        // A supervisor with no agent to watch is not left behind.
+        let nobody = |status: Status| status.agents.iter().all(|agent| agent.state == AgentState::Stopped);
+        if started.is_err() && ours && Link::open(project)?.read(Subject::Team).is_ok_and(nobody) {
+            client.down()?;
+        }
+        let status = started?;
+        note(&format!("The team is up: {}. See `teamctl status`.", text::count(status.agents.len(), "agent")));
+        if status.goal.is_none() {
+            note("There is no goal yet, so the lead waits. Give one with `teamctl up \"goal\"`.");
+        }
+        let _ = self.detach;
+        Ok(())
+    }
+}
+
+/// The Claude Code to run and its version, if the user's settings let a team run on it.
+pub fn usable_claude(config: &Config) -> Result<(PathBuf, String)> {
+    for role in &config.roles {
+        UserSettings::read(&config.root, &role.process.env).need_hooks()?;
+    }
+    claude::locate()
+}
+
+fn describe(plan: &Plan) -> String {
+    let agents = [("start", &plan.start), ("restart", &plan.restart), ("stop", &plan.stop), ("keep", &plan.keep)];
+    let agents =
+        agents.into_iter().flat_map(|(verb, agents)| agents.iter().map(move |agent| format!("{verb:8}{agent}")));
+    agents
+        .chain(plan.write.iter().map(|file| format!("{:8}{}", "write", file.display())))
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+/// Shows progress until no agent is starting, or the rest wait behind one that needs the user.
+/// Fails if one of those `expected` has not started.
+pub fn await_ready(project: &Project, expected: &[AgentName]) -> Result<Status> {
+    let spinner = output::spinner("Starting");
+    let mut waiting = expected.to_vec();
+    for status in Link::supervisor(project)?.watch() {
+        let status = status?;
+        for agent in
+            status.agents.iter().filter(|agent| agent.ready && waiting.contains(&agent.name)).collect::<Vec<_>>()
+        {
+            spinner.suspend(|| note(&format!("{} is ready", agent.name)));
+            waiting.retain(|name| *name != agent.name);
+        }
+        let starting: Vec<_> = status.agents.iter().filter(|agent| agent.state == AgentState::Starting).collect();
+        spinner.set_message(format!("Starting {}", text::join(starting.iter().map(|agent| &agent.name))));
+        let lead_is_stuck =
+            status.agents.iter().any(|agent| agent.lead && !agent.ready && agent.state == AgentState::Blocked);
+        if starting.iter().all(|agent| lead_is_stuck && agent.pid.is_none()) {
+            drop(spinner);
+            return verdict(project, &status, expected).map(|()| status);
+        }
+    }
+    Err(Error::team_down())
+}
+
+fn verdict(project: &Project, status: &Status, expected: &[AgentName]) -> Result<()> {
+    let screen = |agent: &AgentStatus| {
+        let screen = Link::supervisor(project)
+            .and_then(|mut client| client.ask(&Request::Peek { agent: agent.name.to_string() }));
+        let screen = screen.and_then(String::try_from).unwrap_or_default();
+        let lines: Vec<_> =
+            screen.lines().filter(|line| !line.trim().is_empty()).map(|line| format!("\n  │ {line}")).collect();
+        lines[lines.len().saturating_sub(20)..].concat()
+    };
+    let died = status.agents.iter().filter(|agent| {
+        agent.state == AgentState::Stopped && !agent.detail.is_empty() && expected.contains(&agent.name)
+    });
+    let hint = "put right what it says, then run `teamctl up` again";
+    Error::all(
+        died.map(|agent| Error::new(format!("{} {}{}", agent.name, agent.detail, screen(agent)), hint)).collect(),
+    )?;
+    // A permission prompt of an agent that is already at work is no failure to start.
+    let at_start = |need: &Need| {
+        let agent = status.agent(need.agent.as_ref()?.as_str())?;
+        match agent.state {
+            AgentState::Blocked if !agent.ready => {
+                Some(Need { text: need.text.clone() + &screen(agent), ..need.clone() })
+            }
+            AgentState::Idle | AgentState::Working | AgentState::Error if need.command != "teamctl inbox" => {
+                Some(need.clone())
+            }
+            _ => None,
+        }
+    };
+    super::needed(&status.needs.iter().filter_map(at_start).collect::<Vec<_>>())
+}

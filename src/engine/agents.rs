@@ -1,0 +1,62 @@
+//! The engine as agents meet it: hooks and tools.
+
+use super::*;
+use crate::{
+    briefing::TOOLS,
+    claude::hooks::CONTEXT_LIMIT,
+    protocol::{ToolResult, ToolUse},
+    team::Response,
+    terminal::processes::Family,
+};
+
+/// Ends what a supervisor that was killed has left running. This works with a broken team.toml or database too,
+/// since the processes are also known by their mark.
+pub fn end_survivors(project: &Project) {
+    let mut saved = Saved::default();
+    if let Ok(Some(store)) = Store::reader(&project.database()) {
+        let _ = store.load("seat", |key, value| saved.seats.load(key, value));
+    }
+    Family { heads: saved.seats.values().filter_map(|seat| seat.process).collect(), mark: project.mark() }.end();
+}
+
+impl Engine {
+    /// Takes an agent's report. The handout is what must be taken back if the verdict does not reach the agent.
+    pub fn report(&mut self, agent: &AgentName, launch: Launch, report: Report) -> (Verdict<String>, Option<Handout>) {
+        self.set_clock();
+        if !matches!(report, Report::Pulse(_) | Report::Usage(_) | Report::Spawned { .. }) {
+            self.look_at_boards(true);
+        }
+        match self.team.report(agent, launch, report) {
+            Response::Pass => (Verdict::Pass, None),
+            Response::Refuse(refusal) => (Verdict::Refuse(self.voice().say(&refusal)), None),
+            Response::Tell { fresh, refusals } => {
+                let (text, handout) = self.tell(agent, &fresh, &refusals);
+                (if text.is_empty() { Verdict::Pass } else { Verdict::Context(text) }, Some(handout))
+            }
+        }
+    }
+
+    fn tell(&mut self, agent: &AgentName, fresh: &[MessageId], refusals: &[Refusal]) -> (String, Handout) {
+        let digest = self.team.digest(agent, fresh);
+        let (text, taken) = self.voice().context(&digest, refusals, CONTEXT_LIMIT);
+        (text, self.team.hand_over(agent, &digest, taken))
+    }
+
+    /// The tools that this agent may use.
+    pub fn tools(&self, agent: &AgentName) -> Vec<serde_json::Value> {
+        let allowed = TOOLS.iter().filter(|(name, _)| self.team.may(&agent.into(), name).is_ok());
+        allowed.map(|(name, arguments)| self.voice().tool(name, arguments)).collect()
+    }
+
+    pub fn call(&mut self, agent: &AgentName, ToolUse { name, mut arguments }: ToolUse) -> ToolResult {
+        arguments.insert("op".into(), name.into());
+        let op = serde_json::from_value(arguments.into());
+        let op = op.map_err(|error| {
+            self.voice().say(&Refusal::BadArguments { problem: text::clip(&error.to_string(), 300) })
+        })?;
+        match self.ask(&agent.into(), &op) {
+            Ok(reply) => Ok(self.voice().listing(&reply)),
+            Err(error) => Err(format!("{}\n{}", error.cause, error.hint)),
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! Names, numbers and times.
+
+use serde::{Deserialize, Serialize};
+use std::{fmt, sync::Arc, time::Duration};
+
+macro_rules! numbers {
+    ($($(#[$doc:meta])* $name:ident),* $(,)?) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+        pub struct $name(pub u64);
+
+        impl $name {
+            /// Steps a counter, and returns the new number.
+            pub fn bump(&mut self) -> Self {
+                self.0 += 1;
+                *self
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                self.0.fmt(f)
+            }
+        }
+
+        impl std::str::FromStr for $name {
+            type Err = std::num::ParseIntError;
+            fn from_str(text: &str) -> Result<Self, Self::Err> {
+                super::text::narrow(text).trim_start_matches('#').parse().map(Self)
+            }
+        }
+    )*};
+}
+
+numbers! {
+    MessageId, TaskId, TopicId, EntryId, LessonId,
+    /// Counts changes to the board's entries.
+    Revision,
+    /// Counts one agent's processes, so that a late report from an earlier one is dropped.
+    Launch,
+    /// One write to an agent's inbox, which carries one or more messages.
+    PostId,
+}
+
+/// A role's key in team.toml, which is also its agent's name.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct AgentName(Arc<str>);
+
+impl AgentName {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl From<&str> for AgentName {
+    fn from(name: &str) -> Self {
+        Self(name.into())
+    }
+}
+
+impl fmt::Display for AgentName {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+/// Whoever sends, receives or asks.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Actor {
+    User,
+    Teamctl,
+    #[serde(untagged)]
+    Agent(AgentName),
+}
+
+impl Actor {
+    pub fn agent(&self) -> Option<&AgentName> {
+        match self {
+            Self::Agent(name) => Some(name),
+            _ => None,
+        }
+    }
+
+    pub fn as_str(&self) -> &str {
+        match self {
+            Self::User => "user",
+            Self::Teamctl => "teamctl",
+            Self::Agent(name) => name.as_str(),
+        }
+    }
+}
+
+impl From<&AgentName> for Actor {
+    fn from(name: &AgentName) -> Self {
+        Self::Agent(name.clone())
+    }
+}
+
+impl fmt::Display for Actor {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(self.as_str())
+    }
+}
+
+/// Wall-clock time.
+pub type Time = jiff::Timestamp;
+
+/// Formats a time in the user's time zone.
+pub fn local(time: Time, format: &str) -> String {
+    time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime(format).to_string()
+}
+
+/// The two clocks. Deadlines use `awake`, which stands still while the machine sleeps.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Now {
+    pub wall: Time,
+    pub awake: Duration,
+}
+
+/// A process. The start time tells it from a later one with the same pid.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ProcessId {
+    pub pid: u32,
+    pub started: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Language {
+    #[default]
+    En,
+    Ja,
+}
+
+impl Language {
+    pub fn code(self) -> &'static str {
+        self.pick("en", "ja")
+    }
+
+    pub fn pick<T>(self, en: T, ja: T) -> T {
+        match self {
+            Self::En => en,
+            Self::Ja => ja,
+        }
+    }
+}
+
+/// One of the two files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum BoardFile {
+    Whiteboard,
+    Discussions,
+}
+
+impl BoardFile {
+    pub const BOTH: [Self; 2] = [Self::Whiteboard, Self::Discussions];
+}

@@ -1,0 +1,120 @@
+//! What the user or an agent can ask for, and the answers.
+
+use super::*;
+use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
+
+/// One operation. An agent's tool of the same name takes the same fields.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[serde(tag = "op", rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Op {
+    Up {
+        goal: Option<String>,
+        claude: PathBuf,
+        dry_run: bool,
+    },
+    Read {
+        what: Subject,
+        id: Option<u64>,
+    },
+    Send {
+        to: String,
+        text: String,
+        #[serde(default)]
+        fyi: bool,
+    },
+    Rebrief {
+        agent: String,
+        note: Option<String>,
+        #[serde(default)]
+        interrupt: bool,
+        #[serde(default)]
+        fresh: bool,
+    },
+    Restart {
+        agent: String,
+    },
+    Stop {
+        agent: String,
+    },
+    /// The user's unread messages, which become read. With `all`, the latest read ones too.
+    Inbox {
+        all: bool,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Subject {
+    Board,
+    Topics,
+    Topic,
+    Tasks,
+    Team,
+    Messages,
+}
+
+/// Names one message in one mailbox.
+pub type Address = (Actor, MessageId);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reply {
+    Done(Done),
+    Plan(Plan),
+    Status(Box<Status>),
+    Board(BoardView),
+    Topics(Vec<Topic>),
+    Topic(Topic),
+    Tasks(Vec<Task>),
+    Messages(Vec<Letter>),
+    Screen(String),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Done {
+    pub text: String,
+    /// The messages that the operation sent.
+    pub sent: Vec<Address>,
+    /// The agents that it is starting or stopping.
+    pub agents: Vec<AgentName>,
+}
+
+/// What `up` does, or would do.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    pub start: Vec<AgentName>,
+    pub restart: Vec<AgentName>,
+    pub stop: Vec<AgentName>,
+    pub keep: Vec<AgentName>,
+    /// The board files that are written or updated.
+    pub write: Vec<PathBuf>,
+}
+
+/// Lets a caller take the kind of reply that it asked for.
+macro_rules! replies {
+    ($($variant:ident($value:ident) => $type:ty = $take:expr),* $(,)?) => {$(
+        impl TryFrom<Reply> for $type {
+            type Error = Error;
+            fn try_from(reply: Reply) -> Result<Self> {
+                match reply {
+                    Reply::$variant($value) => Ok($take),
+                    _ => Err(Error::new("the supervisor gave the wrong kind of reply", "run `teamctl down`, then `teamctl up`")),
+                }
+            }
+        }
+    )*};
+}
+
+replies! {
+    Done(done) => Done = done,
+    Plan(plan) => Plan = plan,
+    Status(status) => Status = *status,
+    Board(board) => BoardView = board,
+    Topics(topics) => Vec<Topic> = topics,
+    Topic(topic) => Topic = topic,
+    Tasks(tasks) => Vec<Task> = tasks,
+    Messages(letters) => Vec<Letter> = letters,
+    Screen(screen) => String = screen,
+}

@@ -1,0 +1,131 @@
+//! What an agent's process tells the team, and what it is told in return.
+
+use super::*;
+use std::path::PathBuf;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Report {
+    Spawned {
+        process: ProcessId,
+        inbox_closed_by: Option<String>,
+    },
+    /// A conversation begins, or goes on with its context replaced.
+    Began {
+        conversation: String,
+        how: Beginning,
+    },
+    /// The agent has the team's tools.
+    ToolsListed,
+    Prompted {
+        turn: String,
+        post: Option<PostId>,
+    },
+    ToolStarting {
+        call: ToolCall,
+        subagent: bool,
+    },
+    ToolFailed,
+    /// A batch of tool calls is over, and the model is about to be asked again.
+    ToolsDone {
+        batch: Batch,
+        subagent: bool,
+    },
+    TurnEnded {
+        turn: String,
+        how: Ending,
+    },
+    Pulse(Pulse),
+    Usage(Usage),
+    /// The user quit the agent from inside.
+    Quit,
+    Exited {
+        how: String,
+    },
+    /// A hook ended before it had passed this on.
+    Undelivered(Handout),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Beginning {
+    New,
+    Resumed,
+    Cleared,
+    Compacted,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Ending {
+    Done { words: String, background: bool },
+    Interrupted,
+    Failed { failure: Failure, words: String },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Failure {
+    Limit,
+    Server,
+    Login,
+    Other,
+}
+
+/// What the agent says that it is doing.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Pulse {
+    Idle,
+    Working(String),
+    Blocked(String),
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Usage {
+    pub conversation: String,
+    pub cost_usd: f64,
+    pub context_percent: Option<u8>,
+    /// When the usage limit that is used up resets.
+    pub resets_at: Option<Time>,
+}
+
+/// What a tool call would change.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ToolCall {
+    /// Absolute paths.
+    pub writes: Vec<PathBuf>,
+    /// It is an editing tool, so the role's scope may stand in for a prompt.
+    pub editor: bool,
+    /// Git subcommands in it that discard uncommitted work.
+    pub discards: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Batch {
+    /// Equal for the same calls with the same arguments.
+    pub fingerprint: u64,
+    /// Every call was rejected before it ran.
+    pub rejected: bool,
+    /// Calls that a deny rule stopped. The model was given no reason.
+    pub denied: Vec<ToolCall>,
+}
+
+/// What one hook passed to an agent.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Handout {
+    pub mail: Vec<MessageId>,
+    /// The board revision that the agent had before.
+    pub revision: Revision,
+    pub briefing: bool,
+}
+
+/// The answer to a hook.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Verdict<T> {
+    #[default]
+    Pass,
+    /// Add this to the model's next request.
+    Context(T),
+    /// Run the tool without a prompt.
+    Allow,
+    /// Do not run the tool, or do not take the prompt.
+    Refuse(T),
+    /// End the turn here.
+    Halt(T),
+}

@@ -1,0 +1,89 @@
+//! Making foreign text safe to store and to show.
+
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+/// The most that one message may hold, in bytes. Claude Code's inbox is known to carry this much.
+pub const MESSAGE_LIMIT: usize = 200_000;
+/// The most that a goal, entry, opinion, decision, task or lesson may hold, in bytes.
+pub const ENTRY_LIMIT: usize = 16_000;
+
+/// Drops control characters and direction overrides. Line breaks become `\n`; tabs stay.
+pub fn clean(text: &str) -> String {
+    let keep = |c| match c {
+        '\n' | '\t' => Some(c),
+        '\r' | '\u{85}' | '\u{2028}' | '\u{2029}' => Some('\n'),
+        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}' => None,
+        _ => (!c.is_control()).then_some(c),
+    };
+    text.replace("\r\n", "\n").chars().filter_map(keep).collect()
+}
+
+/// The cleaned text on one line.
+pub fn line(text: &str) -> String {
+    let text = clean(text).replace('\t', " ");
+    let lines: Vec<_> = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+    lines.join(" ")
+}
+
+/// At most `columns` of the text, with `…` where it was cut.
+pub fn clip(text: &str, columns: usize) -> String {
+    let mut used = 0;
+    let mut cut = 0;
+    for (at, c) in text.char_indices() {
+        if used < columns {
+            cut = at;
+        }
+        used += c.width().unwrap_or(1);
+        if used > columns {
+            return format!("{}…", &text[..cut]);
+        }
+    }
+    text.to_owned()
+}
+
+/// The text, then spaces up to `columns`.
+pub fn pad(text: &str, columns: usize) -> String {
+    format!("{text}{}", " ".repeat(columns.saturating_sub(text.width())))
+}
+
+/// Full-width ASCII as plain ASCII.
+pub fn narrow(text: &str) -> String {
+    let plain = |c| match c {
+        '！'..='～' => char::from_u32(c as u32 - 0xfee0).unwrap_or(c),
+        '\u{3000}' => ' ',
+        _ => c,
+    };
+    text.chars().map(plain).collect()
+}
+
+/// The form in which names are compared.
+pub fn fold(name: &str) -> String {
+    narrow(name).trim().to_lowercase()
+}
+
+/// `1 task`, `2 tasks`.
+pub fn count(n: usize, noun: &str) -> String {
+    format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
+}
+
+pub fn join<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escape_sequences_lose_their_escape() {
+        assert_eq!(clean("a\x1b[2J\u{9b}b\r\nc\u{202e}"), "a[2Jb\nc");
+        assert_eq!(line(" a\n\n\tb "), "a b");
+    }
+
+    #[test]
+    fn clipping_counts_columns() {
+        assert_eq!(clip("日本語です", 10), "日本語です");
+        assert_eq!(clip("日本語です", 6), "日本…");
+        assert_eq!(clip("abcdef", 4), "abc…");
+    }
+}

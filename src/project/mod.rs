@@ -1,0 +1,108 @@
+//! Where a project and its private state are, and who holds it.
+
+pub mod files;
+mod lock;
+
+pub use lock::Lock;
+
+use crate::model::{Error, Result};
+use etcetera::BaseStrategy;
+use sha2::{Digest, Sha256};
+use std::{
+    fs,
+    os::unix::{
+        ffi::OsStrExt,
+        fs::{DirBuilderExt, MetadataExt},
+    },
+    path::{Path, PathBuf},
+};
+
+pub const TEAM_FILE: &str = "team.toml";
+/// macOS allows 103 bytes in a socket's path.
+const SOCKET_PATH_LIMIT: usize = 103;
+
+#[derive(Clone, Debug)]
+pub struct Project {
+    pub root: PathBuf,
+    /// The private folder for this project's database, lock and launch files.
+    pub state: PathBuf,
+    pub socket: PathBuf,
+    /// Tells this project's tokens and processes from another's.
+    pub id: String,
+}
+
+impl Project {
+    /// The nearest folder with a team.toml, or with a team that still runs though its team.toml is gone.
+    pub fn find(start: &Path) -> Result<Self> {
+        let start = files::resolve(&std::path::absolute(start).map_err(|error| Error::io("open", start, error))?);
+        let home = xdg()?.state_dir().unwrap_or_default();
+        for folder in start.ancestors() {
+            let project = Self::at(folder, &home);
+            if project.socket.exists() {
+                private(project.socket.parent().unwrap_or(&project.state))?;
+                return Ok(project);
+            }
+            if folder.join(TEAM_FILE).exists() {
+                return Ok(project);
+            }
+            if !folder.is_dir() {
+                return Err(Error::new(format!("{} is not a folder", folder.display()), "check the path after -C"));
+            }
+        }
+        Err(Error::new(
+            format!("there is no {TEAM_FILE} in {} or above it", start.display()),
+            "run `teamctl init` in your project, or point to it with -C DIR",
+        ))
+    }
+
+    /// The project at the canonical path `root`, for the user whose XDG state folder is `state_home`.
+    pub fn at(root: &Path, state_home: &Path) -> Self {
+        let state = state_home.join("teamctl").join(digest(root.as_os_str().as_bytes()).split_at(16).0);
+        let id = digest(state.as_os_str().as_bytes()).split_at(16).0.to_owned();
+        let mut socket = state.join("socket");
+        if socket.as_os_str().len() > SOCKET_PATH_LIMIT {
+            socket = format!("/tmp/teamctl-{}/{id}", rustix::process::geteuid().as_raw()).into();
+        }
+        Self { root: root.into(), state, socket, id }
+    }
+
+    pub fn database(&self) -> PathBuf {
+        self.state.join("state.db")
+    }
+
+    /// How the mark in the environment of every agent of this project begins.
+    pub fn mark(&self) -> String {
+        format!("{}:", self.id)
+    }
+
+    /// Creates the private folders.
+    pub fn prepare(&self) -> Result<()> {
+        for folder in [&self.state, self.socket.parent().unwrap_or(&self.state)] {
+            let made = fs::DirBuilder::new().recursive(true).mode(0o700).create(folder);
+            made.map_err(|error| Error::io("create", folder, error))?;
+            private(folder)?;
+        }
+        Ok(())
+    }
+}
+
+pub fn xdg() -> Result<etcetera::base_strategy::Xdg> {
+    etcetera::base_strategy::Xdg::new().map_err(|_| Error::new("cannot find your home folder", "set HOME"))
+}
+
+/// Fails unless only this user can enter the folder.
+fn private(folder: &Path) -> Result<()> {
+    let found = fs::symlink_metadata(folder).map_err(|error| Error::io("open", folder, error))?;
+    if found.is_dir() && found.uid() == rustix::process::geteuid().as_raw() && found.mode() & 0o077 == 0 {
+        return Ok(());
+    }
+    Err(Error::new(
+        format!("{} is not private to you", folder.display()),
+        "if it is yours, run `chmod 700` on it; if not, have it removed",
+    ))
+}
+
+/// SHA-256, in hexadecimal.
+pub fn digest(bytes: &[u8]) -> String {
+    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+}

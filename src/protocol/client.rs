@@ -1,0 +1,113 @@
+//! The blocking client that every front end uses.
+
+use super::*;
+use crate::model::{Error, Exit, Reply, Result, Status};
+use std::{
+    io::{BufReader, Write},
+    os::unix::net::UnixStream,
+    path::Path,
+    time::Duration,
+};
+
+/// An agent's environment has these two, and so do its hooks, its tools and its shell.
+pub const SOCKET_VARIABLE: &str = "TEAMCTL_SOCKET";
+pub const TOKEN_VARIABLE: &str = "TEAMCTL_TOKEN";
+
+pub struct Client {
+    stream: BufReader<UnixStream>,
+    /// The hello waits here, to go out in one write with the first packet.
+    unsent: Vec<u8>,
+    version: u32,
+}
+
+impl Client {
+    pub fn connect(socket: &Path, inbox: Option<String>) -> io::Result<Self> {
+        let stream = BufReader::new(UnixStream::connect(socket)?);
+        let mut unsent = Vec::new();
+        let hello = Hello { version: VERSION, token: std::env::var(TOKEN_VARIABLE).ok(), inbox };
+        Packet::json(Kind::Hello, &hello).encode(&mut unsent);
+        Ok(Self { stream, unsent, version: VERSION })
+    }
+
+    /// Connects to the supervisor that started this process's agent.
+    pub fn of_agent(inbox: Option<String>) -> io::Result<Self> {
+        Self::connect(std::env::var_os(SOCKET_VARIABLE).ok_or(io::ErrorKind::NotFound)?.as_ref(), inbox)
+    }
+
+    pub fn set_timeout(&self, timeout: Option<Duration>) -> io::Result<()> {
+        self.stream.get_ref().set_read_timeout(timeout)?;
+        self.stream.get_ref().set_write_timeout(timeout)
+    }
+
+    pub fn send(&mut self, packet: &Packet) -> io::Result<()> {
+        packet.encode(&mut self.unsent);
+        self.stream.get_mut().write_all(&std::mem::take(&mut self.unsent))
+    }
+
+    pub fn receive(&mut self) -> io::Result<Packet> {
+        let packet = Packet::read(&mut self.stream)?;
+        if packet.kind != Kind::Welcome {
+            return Ok(packet);
+        }
+        self.version = packet.parse::<Welcome>()?.version;
+        Packet::read(&mut self.stream)
+    }
+
+    /// A second handle on the connection, for another thread to send on.
+    pub fn sender(&self) -> Result<Self> {
+        let stream = self.stream.get_ref().try_clone().map_err(lost)?;
+        Ok(Self { stream: BufReader::with_capacity(0, stream), unsent: Vec::new(), version: self.version })
+    }
+
+    /// Ends the connection for every handle on it.
+    pub fn close(&self) {
+        let _ = self.stream.get_ref().shutdown(std::net::Shutdown::Both);
+    }
+
+    pub fn ask(&mut self, request: &Request) -> Result<Reply> {
+        self.send(&Packet::json(Kind::Request, request)).map_err(lost)?;
+        self.reply()
+    }
+
+    fn reply(&mut self) -> Result<Reply> {
+        let packet = self.receive();
+        if self.version != VERSION {
+            return Err(Error::new(
+                "the running team was started by another version of teamctl",
+                "run `teamctl down`, then `teamctl up`; the agents keep their conversations",
+            ));
+        }
+        packet.and_then(|packet| packet.parse()).map_err(lost)?
+    }
+
+    /// The status now and after each change. The last item is the error that ended the connection.
+    pub fn watch(mut self) -> impl Iterator<Item = Result<Status>> {
+        let mut first = Some(Request::Watch);
+        let mut ended = false;
+        std::iter::from_fn(move || {
+            let reply = (!ended).then(|| first.take().map(|watch| self.ask(&watch)).unwrap_or_else(|| self.reply()))?;
+            ended = reply.is_err();
+            Some(reply.and_then(Status::try_from))
+        })
+    }
+
+    /// Stops the team, and returns once it has stopped.
+    pub fn down(mut self) -> Result<()> {
+        self.send(&Packet::raw(Kind::Down, "")).map_err(lost)?;
+        match self.receive() {
+            Ok(refusal) => Err(Error::new(String::from_utf8_lossy(&refusal.body), "")),
+            Err(_) => Ok(()),
+        }
+    }
+}
+
+fn lost(error: io::Error) -> Error {
+    use io::ErrorKind::*;
+    match error.kind() {
+        WouldBlock | TimedOut => Error::new("the supervisor did not answer in time", "try again"),
+        UnexpectedEof | BrokenPipe | ConnectionReset => {
+            Error::new("the team has stopped", "start it with `teamctl up`").exit(Exit::TeamDown)
+        }
+        _ => Error::new(format!("cannot talk to the supervisor: {error}"), "run `teamctl down`, then `teamctl up`"),
+    }
+}

@@ -1,0 +1,121 @@
+//! The scripted Messages API. It gives each agent its own script, and records every request.
+
+use super::{Purpose, Request, Step};
+use axum::{
+    Json, Router,
+    extract::{DefaultBodyLimit, State},
+    http::{HeaderMap, StatusCode, header::CONTENT_TYPE},
+    response::{IntoResponse, Response},
+    routing::post,
+    serve::ListenerExt,
+};
+use serde_json::{Value, json};
+use std::{
+    collections::{BTreeMap, VecDeque},
+    io,
+    sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError},
+    time::{Duration, Instant},
+};
+
+#[derive(Default)]
+struct Play {
+    scripts: BTreeMap<String, VecDeque<Step>>,
+    requests: Vec<Arc<Request>>,
+}
+
+#[derive(Clone)]
+pub struct Model {
+    shared: Arc<(Mutex<Play>, Condvar)>,
+    pub port: u16,
+}
+
+impl Model {
+    /// Serves on a free loopback port until the process ends.
+    pub fn start() -> io::Result<Self> {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))?;
+        let model = Self { shared: Arc::default(), port: listener.local_addr()?.port() };
+        let app = Router::new()
+            .route("/v1/messages", post(answer))
+            .layer(DefaultBodyLimit::disable())
+            .with_state(model.clone());
+        // Without this, each reply stalls for 40 ms.
+        let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+        std::thread::spawn(move || runtime.block_on(axum::serve(listener, app).into_future()));
+        Ok(model)
+    }
+
+    fn play(&self) -> MutexGuard<'_, Play> {
+        self.shared.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Adds steps to an agent's script. Its subagents' script has the name `<agent>/subagent`.
+    pub fn script(&self, agent: &str, steps: impl IntoIterator<Item = Step>) {
+        self.play().scripts.entry(agent.into()).or_default().extend(steps);
+    }
+
+    pub fn requests(&self) -> Vec<Arc<Request>> {
+        self.play().requests.clone()
+    }
+
+    /// Drops what the requests so far said, for a long run.
+    pub fn take_requests(&self) -> Vec<Arc<Request>> {
+        std::mem::take(&mut self.play().requests)
+    }
+
+    /// The first request that `wanted` accepts, once there is one.
+    pub fn wait(&self, patience: Duration, wanted: impl Fn(&Request) -> bool) -> Option<Arc<Request>> {
+        let find = |play: &Play| play.requests.iter().find(|request| wanted(request)).cloned();
+        find(&self.shared.1.wait_timeout_while(self.play(), patience, |play| find(play).is_none()).ok()?.0)
+    }
+
+    /// Each agent that has steps left, and the cue that its last request lacked.
+    pub fn unplayed(&self) -> Vec<(String, String)> {
+        let play = self.play();
+        let last = |agent: &String| play.requests.iter().rfind(|request| request.agent == *agent).map(Arc::as_ref);
+        let next = play.scripts.iter().filter_map(|(agent, steps)| Some((agent, steps.front()?)));
+        next.map(|(agent, step)| (agent.clone(), step.missing_cue(last(agent)).unwrap_or_default().into())).collect()
+    }
+
+    fn receive(&self, conversation: &str, body: Value) -> (Arc<Request>, Step) {
+        let at = Instant::now();
+        let mut play = self.play();
+        let request = Arc::new(Request::new(at, conversation, body, &play.requests));
+        play.requests.push(request.clone());
+        self.shared.1.notify_all();
+        let script = match request.purpose {
+            Purpose::Turn => request.agent.clone(),
+            Purpose::Subagent => format!("{}/subagent", request.agent),
+            // The worst summary there could be: whatever the agent knows afterwards, teamctl told it.
+            Purpose::Compaction => return (request, Step::say("<summary>Nothing was kept.</summary>")),
+            Purpose::Aside => return (request, Step::say("ok")),
+        };
+        let step = play
+            .scripts
+            .get_mut(&script)
+            .and_then(|steps| steps.pop_front_if(|step| step.missing_cue(Some(&request)).is_none()));
+        (request, step.unwrap_or_else(|| Step::say("Nothing more for now.")))
+    }
+}
+
+async fn answer(State(model): State<Model>, headers: HeaderMap, Json(body): Json<Value>) -> Response {
+    let conversation = headers.get("x-claude-code-session-id").and_then(|id| id.to_str().ok()).unwrap_or_default();
+    let (request, step) = model.receive(conversation, body);
+    if let Some(gate) = &step.gate {
+        gate.opened().await;
+    }
+    if !step.delay.is_zero() {
+        tokio::time::sleep(step.delay).await;
+    }
+    let Some(status) = step.status else {
+        return ([(CONTENT_TYPE, "text/event-stream")], step.stream(&request)).into_response();
+    };
+    let kind = match status {
+        401 => "authentication_error",
+        429 => "rate_limit_error",
+        400 => "invalid_request_error",
+        _ => "api_error",
+    };
+    let error = json!({"type": "error", "error": {"type": kind, "message": "a scripted failure"}});
+    (StatusCode::from_u16(status).unwrap_or(StatusCode::BAD_REQUEST), Json(error)).into_response()
+}

@@ -1,0 +1,67 @@
+//! A scratch HOME and an environment in which Claude Code can reach the scripted model and nothing of the user's.
+
+use super::Model;
+use crate::{
+    model::{Error, Result},
+    project::{Project, files},
+};
+use serde_json::json;
+use std::{
+    ffi::OsStr,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+const KEY: &str = "sk-ant-rehearsal-not-a-real-key-000000";
+
+pub struct Stage {
+    pub model: Model,
+    pub project: Project,
+    pub home: PathBuf,
+    pub claude: PathBuf,
+    _scratch: tempfile::TempDir,
+}
+
+impl Stage {
+    /// `root` gives the project's folder, from the scratch folder that is removed with the stage.
+    pub fn new(claude: PathBuf, root: impl FnOnce(&Path) -> PathBuf) -> Result<Self> {
+        let failed = |error| Error::io("set up a rehearsal in", &std::env::temp_dir(), error);
+        let scratch = tempfile::Builder::new().prefix("teamctl-").tempdir().map_err(failed)?;
+        let folder = files::resolve(scratch.path());
+        let (home, root) = (folder.join("home"), files::resolve(&root(&folder)));
+        std::fs::create_dir_all(&root).map_err(|error| Error::io("create", &root, error))?;
+        let project = Project::at(&root, &home.join(".local/state"));
+        let stage = Self { model: Model::start().map_err(failed)?, project, home, claude, _scratch: scratch };
+        stage.onboard(true)?;
+        Ok(stage)
+    }
+
+    /// Answers Claude Code's first-time questions in the scratch HOME.
+    pub fn onboard(&self, trusted: bool) -> Result<()> {
+        let answers = json!({
+            "hasCompletedOnboarding": true,
+            "customApiKeyResponses": {"approved": [&KEY[KEY.len() - 20..]]},
+            "projects": {self.project.root.to_string_lossy(): {"hasTrustDialogAccepted": trusted}},
+        });
+        files::write(&self.home.join(".claude.json"), &answers.to_string())?;
+        // The default mode has a classifier, which would put its own questions to the scripted model.
+        files::write(&self.home.join(".claude/settings.json"), r#"{"permissions": {"disableAutoMode": "disable"}}"#)
+    }
+
+    /// A command that runs in the project, with none of the user's environment but PATH.
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(&self.project.root).env_clear().env("HOME", &self.home).env("TEAMCTL_CLAUDE", &self.claude);
+        command.env("PATH", std::env::var_os("PATH").unwrap_or_default());
+        command.env("ANTHROPIC_BASE_URL", format!("http://127.0.0.1:{}", self.model.port)).envs([
+            ("ANTHROPIC_API_KEY", KEY),
+            ("TERM", "xterm-256color"),
+            ("LANG", "C.UTF-8"),
+            ("SHELL", "/bin/bash"),
+            ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
+            ("CLAUDE_CODE_MAX_RETRIES", "0"),
+            ("DISABLE_AUTOUPDATER", "1"),
+        ]);
+        command
+    }
+}

@@ -1,0 +1,76 @@
+//! The background process that owns a team's PTYs and serves its socket.
+//!
+//! One thread runs the engine and every connection, so nothing here is locked. No borrow is held over an `await`.
+
+mod connection;
+mod identity;
+mod process;
+mod start;
+mod viewer;
+
+pub use start::{run, spawn};
+
+use crate::{engine::Engine, model::*, team::Effect};
+use process::Agent;
+use std::{
+    cell::{RefCell, RefMut},
+    collections::BTreeMap,
+    path::PathBuf,
+    rc::Rc,
+};
+use tokio::sync::{mpsc, watch};
+
+struct State {
+    engine: Engine,
+    agents: BTreeMap<AgentName, Agent>,
+    claude: PathBuf,
+    /// This program, as it was named when the supervisor started. It may have been replaced since.
+    teamctl: PathBuf,
+    /// Running `notify` commands. They act for the user.
+    notifiers: Vec<u32>,
+    stopping: bool,
+}
+
+#[derive(Clone)]
+struct Supervisor {
+    state: Rc<RefCell<State>>,
+    /// Told after every step.
+    stepped: watch::Sender<()>,
+    /// Reports from the threads that read the PTYs.
+    reports: mpsc::Sender<(AgentName, Launch, Report)>,
+}
+
+impl Supervisor {
+    fn state(&self) -> RefMut<'_, State> {
+        self.state.borrow_mut()
+    }
+
+    /// Gives the engine an event, then carries out what follows from it.
+    fn step<T>(&self, event: impl FnOnce(&mut Engine) -> T) -> T {
+        let result = event(&mut self.state().engine);
+        loop {
+            let effects = self.state().engine.advance();
+            // A launch reports at once how it went, and that may lead to more.
+            let again = effects.iter().any(|effect| matches!(effect, Effect::Launch { .. }));
+            effects.into_iter().for_each(|effect| self.perform(effect));
+            if !again {
+                break;
+            }
+        }
+        self.stepped.send_replace(());
+        result
+    }
+
+    fn report(&self, agent: &AgentName, launch: Launch, report: Report) -> (Verdict<String>, Option<Handout>) {
+        self.step(|engine| engine.report(agent, launch, report))
+    }
+
+    async fn until(&self, holds: impl Fn(&State) -> bool) {
+        let _ = self.stepped.subscribe().wait_for(|()| holds(&self.state())).await;
+    }
+
+    fn stop(&self) {
+        self.state().stopping = true;
+        self.step(|engine| engine.team.down());
+    }
+}

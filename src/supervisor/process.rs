@@ -1,0 +1,192 @@
+//! Carrying out effects: launching, posting to and ending agents' processes.
+
+use super::*;
+use crate::{
+    claude::{self, Recipe, UserSettings},
+    protocol::{SOCKET_VARIABLE, TOKEN_VARIABLE},
+    terminal::{
+        Terminal,
+        processes::{self, Family, MARK_VARIABLE},
+    },
+};
+use rustix::process::{WaitOptions, wait};
+use std::{
+    process::{Command, Stdio},
+    time::Duration,
+};
+use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt},
+    net::UnixStream,
+    sync::{Mutex, oneshot},
+    task::{spawn_blocking, spawn_local},
+    time::timeout,
+};
+
+/// How long an inbox may take over one post before the next is tried.
+const POST_PATIENCE: Duration = Duration::from_secs(1);
+/// How long the last output of a process that has ended is waited for.
+const DRAIN_PATIENCE: Duration = Duration::from_millis(200);
+
+#[derive(Default)]
+pub struct Agent {
+    pub terminal: Terminal,
+    pub process: Option<Process>,
+    /// A fair queue, which keeps posts in order.
+    pub posting: Rc<Mutex<()>>,
+}
+
+pub struct Process {
+    pub id: ProcessId,
+    pub launch: Launch,
+    pub token: String,
+    pub inbox: Option<PathBuf>,
+    /// Sent how the process ended.
+    exited: Option<oneshot::Sender<String>>,
+    /// Sent to have it ended.
+    end: Option<oneshot::Sender<()>>,
+}
+
+impl Supervisor {
+    pub(super) fn perform(&self, effect: Effect) {
+        match effect {
+            Effect::Launch { agent, launch, resume, prompt } => {
+                let report = self
+                    .launch(&agent, launch, resume, prompt)
+                    .unwrap_or_else(|error| Report::Exited { how: error.cause });
+                self.state().engine.report(&agent, launch, report);
+            }
+            Effect::Post { agent, post } => self.post(&agent, &post),
+            Effect::Escape(agent) => self.state().agents.entry(agent).or_default().terminal.escape(),
+            Effect::End(agent) => {
+                let end = self.state().process(&agent).and_then(|process| process.end.take());
+                end.map(|end| end.send(()));
+            }
+            Effect::Notify(line) => self.notify(&line),
+        }
+    }
+
+    fn launch(
+        &self,
+        agent: &AgentName,
+        launch: Launch,
+        resume: Option<String>,
+        prompt: Option<Post>,
+    ) -> Result<Report> {
+        let State { engine, agents, claude, teamctl, .. } = &mut *self.state();
+        let (project, config, voice) = (&engine.project, engine.config(), engine.voice());
+        let role = config.role(agent).ok_or_else(|| Error::new("is no longer in team.toml", ""))?;
+        let user = UserSettings::read(&project.root, &role.process.env);
+        user.need_hooks()?;
+        let token = format!("{}-{}", project.id, uuid::Uuid::new_v4().simple());
+        let mark = format!("{}{agent}:{launch}:", project.mark());
+        let recipe = Recipe {
+            claude,
+            teamctl,
+            project,
+            config,
+            role,
+            user: &user,
+            system_prompt: voice.prompt(role),
+            guard_down: voice.say(&Refusal::TeamDown),
+            resume,
+            prompt: prompt.map(|post| voice.post(&post)),
+            identity: vec![
+                (SOCKET_VARIABLE, project.socket.clone().into()),
+                (TOKEN_VARIABLE, token.clone().into()),
+                (MARK_VARIABLE, mark.clone().into()),
+            ],
+        };
+        let (reports, name) = (self.reports.clone(), agent.clone());
+        let on_report = move |body: &str| {
+            claude::signals::pulse(body)
+                .map(|pulse| reports.blocking_send((name.clone(), launch, Report::Pulse(pulse))));
+        };
+        let slot = agents.entry(agent.clone()).or_default();
+        let spawned = slot.terminal.spawn(recipe.program()?, on_report);
+        let (pid, drained) = spawned.map_err(|error| Error::io("run Claude Code in", &project.root, error))?;
+        let id = processes::identify(pid).unwrap_or(ProcessId { pid, started: 0 });
+        let ((exited, has_exited), (end, must_end)) = (oneshot::channel(), oneshot::channel());
+        let process = Process { id, launch, token, inbox: None, exited: Some(exited), end: Some(end) };
+        let family = Family { heads: vec![id], mark };
+        slot.process = Some(process);
+        spawn_local(self.clone().see_off(agent.clone(), launch, family, must_end, has_exited, drained));
+        Ok(Report::Spawned { process: id, inbox_closed_by: user.inbox_closed_by() })
+    }
+
+    /// Waits until the process ends or must end, clears up after it, and only then reports that it has gone.
+    async fn see_off(
+        self,
+        agent: AgentName,
+        launch: Launch,
+        family: Family,
+        must_end: oneshot::Receiver<()>,
+        mut has_exited: oneshot::Receiver<String>,
+        drained: oneshot::Receiver<()>,
+    ) {
+        let how = tokio::select! {
+            how = &mut has_exited => how.ok(),
+            _ = must_end => None,
+        };
+        let _ = spawn_blocking(move || family.end()).await;
+        let _ = timeout(DRAIN_PATIENCE, drained).await;
+        self.state().agents.entry(agent.clone()).or_default().process = None;
+        self.report(&agent, launch, Report::Exited { how: how.unwrap_or_default() });
+    }
+
+    /// Collects every child that has ended: agents, `notify` commands and adopted orphans.
+    pub(super) fn reap(&self) {
+        while let Ok(Some((pid, status))) = wait(WaitOptions::NOHANG) {
+            let pid = pid.as_raw_pid() as u32;
+            let mut state = self.state();
+            state.notifiers.retain(|notifier| *notifier != pid);
+            let mut running = state.agents.values_mut().filter_map(|agent| agent.process.as_mut());
+            if let Some(exited) =
+                running.find(|process| process.id.pid == pid).and_then(|process| process.exited.take())
+            {
+                let _ = exited.send(match status.terminating_signal() {
+                    Some(signal) => format!("was killed by signal {signal}"),
+                    None => format!("exited with status {}", status.exit_status().unwrap_or_default()),
+                });
+            }
+        }
+    }
+
+    /// A post that fails gets no receipt, and that is what has it retried.
+    fn post(&self, agent: &AgentName, post: &Post) {
+        let mut state = self.state();
+        let line = claude::inbox_line(&state.engine.voice().post(post));
+        let Some(inbox) = state.process(agent).and_then(|process| process.inbox.clone()) else { return };
+        let posting = state.agents[agent].posting.clone();
+        spawn_local(async move {
+            let _turn = posting.lock().await;
+            let deliver = async {
+                let mut stream = UnixStream::connect(inbox).await?;
+                stream.write_all(line.as_bytes()).await?;
+                stream.shutdown().await?;
+                // Claude Code hangs up once it has read it all.
+                stream.read_to_end(&mut Vec::new()).await
+            };
+            if let error @ (Err(_) | Ok(Err(_))) = timeout(POST_PATIENCE, deliver).await {
+                tracing::warn!("a post may not have been taken: {error:?}");
+            }
+        });
+    }
+
+    fn notify(&self, line: &str) {
+        let mut state = self.state();
+        let config = state.engine.config().clone();
+        let Some((program, arguments)) = config.notify.split_first() else { return };
+        let mut command = Command::new(program);
+        command.args(arguments).arg(line).current_dir(&config.root).stdin(Stdio::null()).stdout(Stdio::null());
+        match command.stderr(Stdio::null()).spawn() {
+            Ok(child) => state.notifiers.push(child.id()),
+            Err(error) => tracing::warn!("cannot run the notify command: {error}"),
+        }
+    }
+}
+
+impl State {
+    pub(super) fn process(&mut self, agent: &AgentName) -> Option<&mut Process> {
+        self.agents.get_mut(agent)?.process.as_mut()
+    }
+}

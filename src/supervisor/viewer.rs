@@ -1,0 +1,61 @@
+//! A client that watches an agent's terminal and types into it.
+
+use super::{
+    connection::{Reader, Writer},
+    *,
+};
+use crate::{
+    protocol::{Kind, Packet},
+    terminal::{Seen, Terminal},
+};
+use std::{io, time::Duration};
+use tokio::time::{Instant, sleep_until};
+
+/// Under a flood of output, frames are this far apart. A few in quick succession, as after a key, are not delayed.
+const FRAME_GAP: Duration = Duration::from_millis(8);
+const FRAME_BURST: u32 = 8;
+
+impl Supervisor {
+    /// Each frame is made when the last has been taken, so a viewer that stalls holds up nothing and piles up nothing.
+    pub(super) async fn view(
+        &self,
+        reader: &mut Reader,
+        writer: &mut Writer,
+        agent: AgentName,
+        terminal: Terminal,
+        mut size: Option<Size>,
+    ) -> io::Result<()> {
+        size.inspect(|size| terminal.resize(*size));
+        writer.reply(Ok(Reply::Done(Done { agents: vec![agent], ..Done::default() }))).await?;
+        let input = async {
+            loop {
+                let packet = reader.packet().await?;
+                if packet.kind == Kind::Resize {
+                    size = Some(packet.parse()?);
+                }
+                // Among several viewers, the one that was used last sets the size.
+                size.inspect(|size| terminal.resize(*size));
+                if packet.kind == Kind::Keys {
+                    terminal.keys(packet.body).await;
+                }
+            }
+        };
+        let output = async {
+            let (mut changes, mut seen, mut paid_until) = (terminal.changes(), Seen::default(), Instant::now());
+            loop {
+                if let Some(frame) = terminal.frame(&mut seen) {
+                    writer.send(Packet::json(Kind::Frame, &frame)).await?;
+                }
+                paid_until = paid_until.max(Instant::now()) + FRAME_GAP;
+                if paid_until > Instant::now() + FRAME_GAP * FRAME_BURST {
+                    sleep_until(paid_until - FRAME_GAP * FRAME_BURST).await;
+                }
+                changes.changed().await.map_err(io::Error::other)?;
+            }
+        };
+        tokio::select! {
+            ended = input => ended,
+            ended = output => ended,
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! Who may do what, and whom a name means.
+
+use super::*;
+
+enum Who {
+    Anyone,
+    /// The lead, and the user.
+    Lead,
+    User,
+}
+
+fn who(op: &str) -> Who {
+    match op {
+        "read" | "send" => Who::Anyone,
+        "rebrief" => Who::Lead,
+        _ => Who::User,
+    }
+}
+
+impl Team {
+    /// Whether the actor may ask for the operation of this name.
+    pub fn may(&self, actor: &Actor, op: &'static str) -> Ruling<()> {
+        let is_user = *actor == Actor::User;
+        match who(op) {
+            Who::Lead if !is_user && *actor != self.lead() => Err(Refusal::LeadOnly { tool: op }),
+            Who::User if !is_user => Err(Refusal::UserOnly),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn authorise(&self, actor: &Actor, op: &Op) -> Ruling<()> {
+        self.may(actor, op.into())?;
+        if let Op::Rebrief { interrupt: true, .. } | Op::Rebrief { fresh: true, .. } = op {
+            self.may(actor, "restart")?;
+        }
+        Ok(())
+    }
+
+    pub fn agent(&self, name: &str) -> Ruling<AgentName> {
+        self.named(name, &[])
+    }
+
+    /// One agent, or with `all` every agent but the asker.
+    pub(super) fn agents(&self, asker: &Actor, name: &str, others: &[&str]) -> Ruling<Vec<AgentName>> {
+        match text::fold(name).as_str() {
+            "all" => Ok(self.config.names().filter(|name| asker.agent() != Some(name)).cloned().collect()),
+            _ => Ok(vec![self.named(name, &[&["all"], others].concat())?]),
+        }
+    }
+
+    fn named(&self, name: &str, others: &[&str]) -> Ruling<AgentName> {
+        self.config.find(name).map(|role| role.name.clone()).ok_or_else(|| {
+            let known = self.config.names().map(AgentName::as_str).filter(|name| *name != "lead");
+            let known = text::join(known.chain(["lead"]).chain(others.iter().copied()));
+            Refusal::NoSuchAgent { name: text::clip(&text::line(name), 60), known }
+        })
+    }
+
+    /// The actor's tag on the boards.
+    pub(super) fn tag(&self, actor: &Actor) -> String {
+        actor.agent().map_or(self.config.language.pick("User", "ユーザー"), |name| self.config.title(name)).into()
+    }
+
+    pub(super) fn need_running(&self) -> Ruling<()> {
+        if self.running { Ok(()) } else { Err(Refusal::TeamDown) }
+    }
+}

@@ -1,0 +1,92 @@
+//! Following the two files. Every announcement comes from comparing what they say with what they said,
+//! so a hand edit is news like any other.
+
+use super::*;
+use std::collections::HashMap;
+
+impl Team {
+    /// Takes in the board's entries. `by` made the change; `None` means that they were there before the team.
+    pub fn see_entries<'a>(&mut self, lines: impl Iterator<Item = &'a Posted>, by: Option<&Actor>) {
+        let mut unmatched: HashMap<&Posted, Vec<EntryId>> = HashMap::new();
+        for entry in self.saved.entries.values().rev() {
+            unmatched.entry(&entry.line).or_default().push(entry.id);
+        }
+        let added: Vec<_> = lines.filter(|line| unmatched.get_mut(line).and_then(Vec::pop).is_none()).collect();
+        let mut removed: Vec<_> = unmatched.into_values().flatten().collect();
+        removed.sort_unstable();
+        if added.is_empty() && removed.is_empty() {
+            return;
+        }
+        let before = self.saved.counters.revision;
+        let revision = self.saved.counters.edit().revision.bump();
+        let removed: Vec<_> = removed.iter().filter_map(|id| self.saved.entries.remove(id)).collect();
+        for line in &added {
+            let id = self.saved.counters.edit().entry.bump();
+            self.saved.entries.insert(id, Entry { id, line: (*line).clone(), revision });
+        }
+        if let Some(by) = by {
+            self.announce_entries(&added, &removed, by);
+        }
+        // An agent's own change is no news to it.
+        if let Some(author) = by.and_then(Actor::agent).filter(|author| self.saved.seat(author).revision == before) {
+            self.saved.seats.edit(author).revision = revision;
+        }
+        for entry in removed {
+            self.saved.retired.insert((revision, entry.id), entry);
+        }
+        // An agent that is not running will start with a briefing, and needs no news.
+        let listeners = self.live.iter().filter(|(_, live)| live.session.began);
+        self.forgotten = listeners.map(|(agent, _)| self.saved.seat(agent).revision).min().unwrap_or(revision);
+        let forgotten = self.forgotten;
+        self.saved.retired.retain(|(taken, _), _| *taken > forgotten);
+    }
+
+    fn announce_entries(&mut self, added: &[&Posted], removed: &[Entry], by: &Actor) {
+        let replaced = |old: &Entry, new: &Posted| new.topic.is_some() && old.line.topic == new.topic;
+        for old in removed.iter().filter(|old| old.line.topic.is_none() || !added.iter().any(|new| replaced(old, new)))
+        {
+            self.record(LogKind::Entry, by.clone(), None, format!("retired entry {}: {}", old.id, old.line.text));
+        }
+        for line in added {
+            let Some(topic) = line.topic else {
+                self.record(LogKind::Entry, by.clone(), None, format!("posted: {}", line.text));
+                continue;
+            };
+            let revised = removed.iter().any(|old| replaced(old, line))
+                || self.topics.get(&topic).is_some_and(|topic| topic.decisions().count() > 1);
+            let (kind, verb) = if revised { (LogKind::Revision, "revised") } else { (LogKind::Decision, "decided") };
+            self.record(kind, by.clone(), None, format!("{verb} topic {topic}: {}", line.text));
+        }
+    }
+
+    /// Takes in the topics. `by` is as for [`Team::see_entries`].
+    pub fn see_topics<'a>(&mut self, topics: impl Iterator<Item = &'a Topic>, by: Option<&Actor>) {
+        let _old = std::mem::replace(&mut self.topics, topics.map(|topic| (topic.id, topic.clone())).collect());
+        let last = self.topics.keys().next_back().copied().unwrap_or_default();
+        if last > self.saved.counters.topic {
+            self.saved.counters.edit().topic = last;
+        }
+        let _ = by;
+    }
+
+    pub(super) fn waiting_for(&self, topic: TopicId) -> Vec<AgentName> {
+        self.saved.asks.get(&topic).map(|ask| ask.waiting_for.clone()).unwrap_or_default()
+    }
+
+    /// The edits that bring the board in line with the constraints in team.toml.
+    /// One that was posted and has since been retired stays retired.
+    pub fn constraint_edits(&mut self) -> Vec<BoardEdit> {
+        let wanted = self.config.constraints.clone();
+        let posted = std::mem::replace(&mut self.saved.run.edit().constraints, wanted.clone());
+        let on_board = |text: &String| self.saved.entries.values().find(|entry| entry.line.text == *text);
+        let dropped = posted.iter().filter(|text| !wanted.contains(text)).filter_map(on_board);
+        let mut edits: Vec<_> = dropped.map(|entry| BoardEdit::Retire(entry.line.clone())).collect();
+        for text in wanted.iter().filter(|text| !posted.contains(text) && on_board(text).is_none()) {
+            let add = BoardEdit::Add { tag: self.tag(&self.lead()), text: text.clone() };
+            if !edits.contains(&add) {
+                edits.push(add);
+            }
+        }
+        edits
+    }
+}

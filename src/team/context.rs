@@ -1,0 +1,95 @@
+//! What goes into a hook's context: the briefing, board news and quiet mail.
+
+use super::{saved::Lane, *};
+
+impl Team {
+    /// What the agent has yet to hear. Nothing changes until [`Team::hand_over`].
+    pub fn digest(&self, agent: &AgentName, fresh: &[MessageId]) -> Digest {
+        let briefing = (!self.live[agent].session.briefed).then(|| self.briefing(agent, fresh));
+        Digest {
+            news: briefing.is_none().then(|| self.news(self.saved.seat(agent).revision)).flatten(),
+            briefing,
+            mail: Top::of(self.lane(&agent.into(), Lane::Quiet)).items,
+        }
+    }
+
+    fn briefing(&self, agent: &AgentName, fresh: &[MessageId]) -> Briefing {
+        // Constraints from team.toml hold for the whole run. After them, the newer an entry, the more it matters.
+        let pinned = |entry: &&Entry| self.saved.run.constraints.contains(&entry.line.text);
+        let entries = || self.saved.entries.values();
+        let rest =
+            |decisions| entries().rev().filter(move |entry| entry.line.topic.is_some() == decisions && !pinned(entry));
+        let is_lead = *agent == self.config.lead;
+        let tasks =
+            |own| self.saved.tasks.values().filter(move |task| (task.owner == *agent) == own && (own || is_lead));
+        let mut topics = Top::of(self.topics.values().rev().filter(|topic| topic.decision().is_none()));
+        topics.items.iter_mut().for_each(|topic| topic.waiting_for = self.waiting_for(topic.id));
+        Briefing {
+            goal: self.saved.run.goal.clone(),
+            revision: self.saved.counters.revision,
+            tasks: Top::of(tasks(true).chain(tasks(false))),
+            entries: Top::of(entries().filter(pinned).chain(rest(true)).chain(rest(false))),
+            topics,
+            messages: Top::of(self.latest(&agent.into()).into_iter().rev().filter(|mail| !fresh.contains(&mail.id))),
+        }
+    }
+
+    /// How the board differs now from revision `known`.
+    pub(super) fn news(&self, known: Revision) -> Option<News> {
+        let revision = self.saved.counters.revision;
+        if known >= revision {
+            return None;
+        }
+        let gone = self.saved.retired.range((Revision(known.0 + 1), EntryId(0))..).map(|(_, entry)| entry);
+        let gone: Vec<_> = gone.filter(|entry| entry.revision <= known).collect();
+        // Numbers and revisions rise together, so the new entries are the last ones.
+        let new: Vec<_> = self.saved.entries.values().rev().take_while(|entry| entry.revision > known).collect();
+        let topics = |entries: &[&Entry]| {
+            entries.iter().filter_map(|entry| entry.line.topic).collect::<std::collections::BTreeSet<_>>()
+        };
+        let replaced = &topics(&gone) & &topics(&new);
+        let is_replaced = |entry: &&Entry| entry.line.topic.is_some_and(|topic| replaced.contains(&topic));
+        (!gone.is_empty() || !new.is_empty()).then(|| News {
+            revision,
+            revised: Top::of(new.iter().copied().filter(is_replaced)),
+            added: Top::of(new.iter().copied().filter(|entry| !is_replaced(entry))),
+            removed: Top::of(gone.iter().copied().filter(|entry| !is_replaced(entry))),
+        })
+    }
+
+    /// The agent is being given the digest, with the first `taken` of its messages.
+    pub fn hand_over(&mut self, agent: &AgentName, digest: &Digest, taken: usize) -> Handout {
+        let of = Actor::from(agent);
+        let mail: Vec<_> = digest.mail[..taken].iter().map(|mail| mail.id).collect();
+        for id in &mail {
+            self.shift(&of, *id, Lane::Quiet, Lane::Held);
+        }
+        // What is too much for a hook goes through the inbox, now that the agent is awake anyway.
+        if taken < digest.mail.len() && self.live[agent].session.turn.is_some() {
+            for id in self.ids(&of, Lane::Quiet) {
+                self.shift(&of, id, Lane::Quiet, Lane::Wake);
+            }
+            self.advance_posts(agent, true);
+        }
+        let revision = std::mem::replace(&mut self.saved.seats.edit(agent).revision, self.saved.counters.revision);
+        let handout = Handout { mail, revision, briefing: digest.briefing.is_some() };
+        let session = &mut self.live(agent).session;
+        session.briefed = true;
+        if let Some(turn) = session.turn.as_mut().filter(|turn| turn.typed) {
+            turn.withdrawable.get_or_insert_with(|| handout.clone());
+        }
+        handout
+    }
+
+    pub(super) fn take_back(&mut self, agent: &AgentName, handout: Handout) {
+        for id in handout.mail {
+            self.requeue(agent, id);
+        }
+        let seat = self.saved.seats.edit(agent);
+        let lost_news = seat.revision != handout.revision;
+        seat.revision = seat.revision.min(handout.revision);
+        // Entries that every agent had heard of may have been forgotten since. A briefing does not need them.
+        let forgotten = lost_news && handout.revision < self.forgotten;
+        self.live(agent).session.briefed &= !handout.briefing && !forgotten;
+    }
+}

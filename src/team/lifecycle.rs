@@ -1,0 +1,221 @@
+//! Starting, stopping and restarting agents.
+
+use super::{live::*, saved::Lane, *};
+
+/// The tools reach the model a moment after they are listed. A request made sooner goes without them.
+const TOOLS_SETTLE: Duration = Duration::from_millis(250);
+/// Some dialogs report nothing. An agent that has not started after this, plus a share for each teammate that
+/// competes with it for the processor, is taken to be showing one.
+const START_PATIENCE: Duration = Duration::from_secs(8);
+const START_SHARE: Duration = Duration::from_millis(600);
+
+impl Team {
+    /// Makes the team match `config`.
+    pub fn up(&mut self, config: Arc<Config>, goal: Option<&str>, dry_run: bool) -> Ruling<Plan> {
+        let goal = goal.map(|goal| accept("goal", goal.trim(), text::ENTRY_LIMIT)).transpose()?;
+        let plan = self.plan(&config);
+        if dry_run {
+            return Ok(plan);
+        }
+        if !self.running {
+            let survivors: Vec<_> = self.saved.seats.iter().filter(|(_, seat)| seat.process.is_some()).collect();
+            for agent in survivors.into_iter().map(|(agent, _)| agent.clone()).collect::<Vec<_>>() {
+                self.vacate(&agent, true);
+            }
+            self.record(LogKind::Event, Actor::User, None, "the team is up");
+        }
+        self.running = true;
+        self.adopt(config);
+        if self.saved.run.started.is_none() {
+            self.saved.run.edit().started = Some(self.now.wall);
+        }
+        if let (None, Some(goal)) = (&self.saved.run.goal, goal.or(self.config.goal.clone())) {
+            self.saved.run.edit().goal = Some(goal.clone());
+            self.mail(&Actor::User, &self.lead(), Notice::Goal { goal }, true);
+        }
+        for agent in &plan.start {
+            self.start(agent);
+            if !self.saved.counters.has_started && *agent != self.config.lead && self.live[agent].phase != Phase::Ending
+            {
+                self.live(agent).phase = Phase::BehindLead;
+            }
+        }
+        Ok(plan)
+    }
+
+    fn adopt(&mut self, config: Arc<Config>) {
+        for agent in config.names() {
+            self.live(agent);
+        }
+        self.config = config;
+    }
+
+    pub fn plan(&self, config: &Config) -> Plan {
+        let mut plan = Plan::default();
+        for agent in config.names() {
+            let list = match self.live.get(agent) {
+                Some(live) if live.is_stopped() || live.wish == Some(Wish::Stop) => &mut plan.start,
+                Some(_) => &mut plan.keep,
+                None => &mut plan.start,
+            };
+            list.push(agent.clone());
+        }
+        plan
+    }
+
+    /// Stops every agent.
+    pub fn down(&mut self) {
+        if std::mem::take(&mut self.running) {
+            self.record(LogKind::Event, Actor::User, None, "the team is going down");
+        }
+        self.live.values_mut().for_each(|live| live.wish = Some(Wish::Stop));
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.running
+    }
+
+    pub fn all_stopped(&self) -> bool {
+        self.live.values().all(Live::is_stopped)
+    }
+
+    pub(super) fn restart(&mut self, name: &str) -> Ruling {
+        let agents = self.agents(&Actor::User, name, &[])?;
+        self.need_running()?;
+        agents.iter().for_each(|agent| self.start(agent));
+        Ok(Answer::Restarting { agents }.into())
+    }
+
+    pub(super) fn stop(&mut self, name: &str) -> Ruling {
+        let agents = self.agents(&Actor::User, name, &[])?;
+        self.need_running()?;
+        agents.iter().for_each(|agent| self.live(agent).wish = Some(Wish::Stop));
+        Ok(Answer::Stopping { agents }.into())
+    }
+
+    /// Starts the agent now, ending any process that it has.
+    fn start(&mut self, agent: &AgentName) {
+        let now = self.now.awake;
+        let live = self.live(agent);
+        match live.phase {
+            Phase::Running | Phase::Ending => {
+                live.wish = Some(live.wish.filter(|wish| *wish == Wish::Renew).unwrap_or(Wish::Restart))
+            }
+            _ => (live.phase, live.wish) = (Phase::Due(now), None),
+        }
+    }
+
+    pub(super) fn rebrief(
+        &mut self,
+        actor: &Actor,
+        name: &str,
+        note: Option<&str>,
+        interrupt: bool,
+        fresh: bool,
+    ) -> Ruling {
+        let agents = self.agents(actor, name, &[])?;
+        let note = note
+            .filter(|note| !note.trim().is_empty())
+            .map(|note| accept("note", note, text::MESSAGE_LIMIT))
+            .transpose()?;
+        self.need_running()?;
+        let mut sent = Vec::new();
+        for agent in &agents {
+            sent.push(self.mail(actor, &agent.into(), Notice::Rebrief { note: note.clone(), fresh }, true));
+            if fresh {
+                self.start(agent);
+                self.live(agent).wish = Some(Wish::Renew);
+            }
+            self.live(agent).session.wants_escape |= interrupt && !fresh;
+        }
+        Ok(Outcome::Done { answer: Answer::Rebriefed { agents: text::join(agents) }, edit: None, sent })
+    }
+
+    pub(super) fn advance_process(&mut self, agent: &AgentName) {
+        let now = self.now.awake;
+        let lead_stopped = self.live.get(&self.config.lead).is_none_or(Live::is_stopped);
+        let has_started = self.saved.counters.has_started;
+        let live = self.live(agent);
+        match (&live.phase, live.wish) {
+            (Phase::Ending, _) => {}
+            (Phase::Running, Some(_)) => {
+                live.phase = Phase::Ending;
+                self.effects.push(Effect::End(agent.clone()));
+            }
+            (Phase::Running, None) => self.advance_start(agent),
+            (_, Some(Wish::Stop)) => (live.phase, live.wish) = (Phase::default(), None),
+            (_, Some(wish)) => {
+                live.wish = None;
+                if wish == Wish::Renew {
+                    let seat = self.saved.seats.edit(agent);
+                    (seat.resumable, seat.mid_turn) = (false, false);
+                }
+                self.launch(agent);
+            }
+            (Phase::BehindLead, None) if has_started => self.launch(agent),
+            (Phase::BehindLead, None) if lead_stopped => live.phase = Phase::default(),
+            (&Phase::Due(at), None) if at <= now => self.launch(agent),
+            (&Phase::Due(at), None) => drop(self.due(at)),
+            (Phase::BehindLead | Phase::Stopped(_), None) => {}
+        }
+    }
+
+    fn launch(&mut self, agent: &AgentName) {
+        let seat = self.saved.seat(agent);
+        let resume = seat.conversation.clone().filter(|_| seat.resumable && !self.live[agent].resume_failed);
+        let session = Session { launched: self.now.awake, resuming: resume.is_some(), ..Session::default() };
+        let live = self.live(agent);
+        live.restarts += u32::from(live.launch.0 > 0 && !live.resume_failed);
+        (live.phase, live.session) = (Phase::Running, session);
+        let launch = live.launch.bump();
+        // The goal is the user's own word, so it is the launch prompt and not a post from a peer.
+        let goal = self.lane(&agent.into(), Lane::Wake).find(|mail| matches!(mail.notice, Notice::Goal { .. }));
+        let prompt = goal.map(|mail| mail.id).map(|id| self.new_post(agent, vec![id]));
+        self.effects.push(Effect::Launch { agent: agent.clone(), launch, resume, prompt });
+        self.advance_start(agent);
+    }
+
+    fn advance_start(&mut self, agent: &AgentName) {
+        let Session { equipped, began, tools_listed, launched, active, .. } = self.live[agent].session;
+        if equipped && began {
+            return;
+        }
+        let patience = START_PATIENCE + START_SHARE * self.config.roles.len() as u32;
+        let late = !self.live[agent].is_blocked() && self.due(launched.max(active) + patience);
+        let settled = tools_listed.is_some_and(|at| self.due(at + TOOLS_SETTLE));
+        let session = &mut self.live(agent).session;
+        (session.late, session.equipped) = (late && !began, settled || (late && began));
+    }
+
+    /// Whether the agent's first hook is to be kept waiting, so that its launch prompt does not outrun its tools.
+    pub fn holds_back(&self, agent: &AgentName) -> bool {
+        let waits =
+            |live: &Live| live.phase == Phase::Running && !live.session.equipped && !live.session.posts.is_empty();
+        self.live.get(agent).is_some_and(waits)
+    }
+
+    pub(super) fn exited(&mut self, agent: &AgentName, how: &str) {
+        let now = self.now.awake;
+        let live = self.live(agent);
+        let asked = live.phase == Phase::Ending;
+        let Session { quit, began, resuming, .. } = std::mem::take(&mut live.session);
+        live.resume_failed = !asked && !began && resuming;
+        live.phase = match live.wish {
+            Some(_) => Phase::default(),
+            None if quit => Phase::Stopped(Halt::Quit),
+            None if live.resume_failed => Phase::Due(now),
+            None if began => Phase::Stopped(Halt::Failed(how.into())),
+            None => Phase::Stopped(Halt::Failed(format!("{how} while starting"))),
+        };
+        if !asked {
+            self.record(LogKind::Event, agent, None, if quit { "was quit by the user" } else { how });
+        }
+        self.vacate(agent, !asked && !quit);
+    }
+
+    /// The agent has no process any more. After a crash, its conversation may lack the last turn's mail.
+    fn vacate(&mut self, agent: &AgentName, crashed: bool) {
+        self.saved.seats.edit(agent).process = None;
+        if crashed { self.repeat_mail(agent) } else { self.settle_mail(&agent.into()) }
+    }
+}

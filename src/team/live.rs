@@ -1,0 +1,125 @@
+//! What is known about an agent only while the supervisor runs.
+
+use crate::model::*;
+use std::time::Duration;
+
+#[derive(Debug, Default)]
+pub struct Live {
+    pub phase: Phase,
+    /// What has been asked for its process, and is not done yet.
+    pub wish: Option<Wish>,
+    pub launch: Launch,
+    pub last_post: PostId,
+    pub restarts: u32,
+    /// Its conversation could not be resumed, so the next launch starts a new one.
+    pub resume_failed: bool,
+    /// The state that was last logged.
+    pub logged: AgentState,
+    pub session: Session,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Phase {
+    Stopped(Halt),
+    /// Waits until the lead is past the trust dialog, which every process would otherwise show.
+    BehindLead,
+    Due(Duration),
+    Running,
+    Ending,
+}
+
+impl Default for Phase {
+    fn default() -> Self {
+        Self::Stopped(Halt::Asked)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Halt {
+    Asked,
+    Quit,
+    Failed(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Wish {
+    Stop,
+    Restart,
+    /// Restart in a new conversation.
+    Renew,
+}
+
+/// One process.
+#[derive(Debug, Default)]
+pub struct Session {
+    pub launched: Duration,
+    pub resuming: bool,
+    pub began: bool,
+    pub tools_listed: Option<Duration>,
+    /// Its first request would have the team's tools, or there is no point in waiting for them any longer.
+    pub equipped: bool,
+    /// It is taking too long to start.
+    pub late: bool,
+    pub quit: bool,
+    pub inbox_closed_by: Option<String>,
+    pub pulse: Option<Pulse>,
+    pub turn: Option<Turn>,
+    pub has_had_turn: bool,
+    /// When it last did or said anything.
+    pub active: Duration,
+    pub briefed: bool,
+    /// Until when posts wait for an Esc to take effect.
+    pub interrupting: Option<Duration>,
+    pub wants_escape: bool,
+    pub posts: Vec<InFlight>,
+    /// Posts that were made more than once, and have arrived.
+    pub arrived_retries: Vec<PostId>,
+    /// When the inbox's allowance of posts will be whole again.
+    pub allowance_whole: Duration,
+    /// A post has had every attempt, and no receipt.
+    pub deaf: bool,
+    pub trouble: Option<Trouble>,
+}
+
+#[derive(Debug, Default)]
+pub struct Turn {
+    pub id: String,
+    /// What came with a typed prompt. Esc before any output withdraws it.
+    pub withdrawable: Option<Handout>,
+    pub typed: bool,
+}
+
+#[derive(Debug)]
+pub struct InFlight {
+    pub id: PostId,
+    pub attempt: u32,
+    pub at: Duration,
+    pub mail: Vec<MessageId>,
+}
+
+/// The API error that ended its last turn.
+#[derive(Debug)]
+pub struct Trouble {
+    pub failure: Failure,
+    pub words: String,
+}
+
+impl Live {
+    pub fn is_ready(&self) -> bool {
+        let session = &self.session;
+        self.phase == Phase::Running && session.began && (session.tools_listed.is_some() || session.equipped)
+    }
+
+    pub fn is_blocked(&self) -> bool {
+        matches!(self.session.pulse, Some(Pulse::Blocked(_)))
+    }
+
+    /// In a turn, behind a dialog, or waiting for a background job.
+    pub fn is_busy(&self) -> bool {
+        self.session.turn.is_some() || self.session.pulse.as_ref().is_some_and(|pulse| *pulse != Pulse::Idle)
+    }
+
+    pub fn is_stopped(&self) -> bool {
+        matches!(self.phase, Phase::Stopped(_))
+    }
+}

@@ -1,0 +1,126 @@
+//! Mailboxes: sending, and each message's way through the lanes.
+
+use super::{saved::Lane, *};
+
+/// The most messages that may wait for one recipient.
+const MAILBOX_LIMIT: usize = 10_000;
+/// How many received messages are kept for briefings, `read` and `inbox --all`.
+const KEPT: usize = 20;
+
+impl Team {
+    pub(super) fn lane(&self, of: &Actor, lane: Lane) -> impl DoubleEndedIterator<Item = &Mail> + use<'_> {
+        let key = |id| (of.clone(), lane, MessageId(id));
+        self.saved.mail.range(key(0)..=key(u64::MAX)).map(|(_, mail)| mail)
+    }
+
+    pub(super) fn ids(&self, of: &Actor, lane: Lane) -> Vec<MessageId> {
+        self.lane(of, lane).map(|mail| mail.id).collect()
+    }
+
+    pub(super) fn queued(&self, of: &Actor) -> usize {
+        self.lane(of, Lane::Wake).count() + self.lane(of, Lane::Quiet).count()
+    }
+
+    pub fn is_received(&self, (to, id): &Address) -> bool {
+        [Lane::Wake, Lane::Quiet].into_iter().all(|lane| !self.saved.mail.contains_key(&(to.clone(), lane, *id)))
+    }
+
+    pub(super) fn shift(&mut self, of: &Actor, id: MessageId, from: Lane, to: Lane) -> Option<&mut Mail> {
+        let mail = self.saved.mail.remove(&(of.clone(), from, id))?;
+        self.saved.mail.insert((of.clone(), to, id), mail);
+        self.saved.mail.get_mut(&(of.clone(), to, id))
+    }
+
+    /// Queues a message and logs it.
+    pub(super) fn mail(&mut self, from: &Actor, to: &Actor, notice: Notice, wake: bool) -> Address {
+        let kind = match notice {
+            Notice::Message { .. } => LogKind::Message,
+            Notice::Rebrief { .. } => LogKind::Rebrief,
+            _ => LogKind::Notice,
+        };
+        let entry = LogEntry { at: self.now.wall, kind, from: from.clone(), to: Some(to.clone()), text: String::new() };
+        self.log.push(Happening { entry, notice: Some(notice.clone()) });
+        self.queue(from, to, notice, wake)
+    }
+
+    pub(super) fn queue(&mut self, from: &Actor, to: &Actor, notice: Notice, wake: bool) -> Address {
+        let id = self.saved.counters.edit().message.bump();
+        let mail = Mail { id, at: self.now.wall, from: from.clone(), notice, wake, repeated: false };
+        self.saved.mail.insert((to.clone(), if wake { Lane::Wake } else { Lane::Quiet }, id), mail);
+        (to.clone(), id)
+    }
+
+    pub(super) fn send(&mut self, from: &Actor, name: &str, given: &str, fyi: bool) -> Ruling {
+        let recipients: Vec<_> = match text::fold(name).as_str() {
+            "user" => vec![Actor::User],
+            _ => self.agents(from, name, &["user"])?.iter().map(Actor::from).collect(),
+        };
+        let text = accept("text", given, text::MESSAGE_LIMIT)?;
+        if recipients.is_empty() || (from.agent().is_some() && recipients.contains(from)) {
+            return Err(Refusal::ToSelf);
+        }
+        if let Some(to) = recipients.iter().find(|to| self.queued(to) >= MAILBOX_LIMIT) {
+            return Err(Refusal::MailboxFull { to: to.clone(), limit: MAILBOX_LIMIT });
+        }
+        let sent =
+            recipients.iter().map(|to| self.mail(from, to, Notice::Message { text: text.clone() }, !fyi)).collect();
+        let stopped = text::join(recipients.iter().filter_map(Actor::agent).filter(|to| self.live[to].is_stopped()));
+        Ok(Outcome::Done { answer: Answer::Sent { to: text::join(&recipients), stopped }, edit: None, sent })
+    }
+
+    /// Wakes an agent whose turn was cut short, unless that is already queued.
+    pub(super) fn carry_on(&mut self, agent: &AgentName) {
+        if !self.lane(&agent.into(), Lane::Wake).any(|mail| mail.notice == Notice::CarryOn) {
+            self.mail(&Actor::Teamctl, &agent.into(), Notice::CarryOn, true);
+        }
+    }
+
+    /// The turn is over, so its mail is safely in the conversation.
+    pub(super) fn settle_mail(&mut self, of: &Actor) {
+        for id in self.ids(of, Lane::Held) {
+            if self
+                .shift(of, id, Lane::Held, Lane::Read)
+                .is_some_and(|mail| !mail.notice.lasting() && *of != Actor::User)
+            {
+                self.saved.mail.remove(&(of.clone(), Lane::Read, id));
+            }
+        }
+        for id in self.ids(of, Lane::Read).into_iter().rev().skip(KEPT) {
+            self.saved.mail.remove(&(of.clone(), Lane::Read, id));
+        }
+    }
+
+    /// Queues the unfinished turn's mail again, marked as a repeat.
+    pub(super) fn repeat_mail(&mut self, agent: &AgentName) {
+        for id in self.ids(&agent.into(), Lane::Held) {
+            if let Some(mail) = self.requeue(agent, id) {
+                mail.repeated = true;
+            }
+        }
+    }
+
+    pub(super) fn requeue(&mut self, agent: &AgentName, id: MessageId) -> Option<&mut Mail> {
+        let wake = self.saved.mail.get(&(agent.into(), Lane::Held, id))?.wake;
+        self.shift(&agent.into(), id, Lane::Held, if wake { Lane::Wake } else { Lane::Quiet })
+    }
+
+    /// The messages that it has received and that are worth reading again, oldest first.
+    pub(super) fn latest(&self, of: &Actor) -> Vec<&Mail> {
+        let held = self.lane(of, Lane::Held).rev().filter(|mail| mail.notice.lasting()).take(KEPT);
+        let mut latest: Vec<_> = self.lane(of, Lane::Read).chain(held).collect();
+        latest.sort_by_key(|mail| mail.id);
+        latest
+    }
+
+    pub(super) fn inbox(&mut self, all: bool) -> Vec<Mail> {
+        let mut mail: Vec<_> = self.lane(&Actor::User, Lane::Read).filter(|_| all).cloned().collect();
+        for lane in [Lane::Wake, Lane::Quiet] {
+            for id in self.ids(&Actor::User, lane) {
+                mail.extend(self.shift(&Actor::User, id, lane, Lane::Held).cloned());
+            }
+        }
+        self.settle_mail(&Actor::User);
+        mail.sort_by_key(|mail| mail.id);
+        mail
+    }
+}

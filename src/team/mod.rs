@@ -1,0 +1,175 @@
+//! The rules of a team. No I/O and no clock: an event and the time go in, and effects come out.
+//!
+//! An event only records what is now true or wanted. [`Team::advance`] then compares that with what is running,
+//! so each launch, post and deadline is decided in one place.
+
+mod authority;
+mod boards;
+mod context;
+mod lifecycle;
+mod live;
+mod mail;
+mod posts;
+mod saved;
+mod status;
+#[cfg(test)]
+mod tests;
+mod turns;
+
+pub use {saved::Saved, turns::Response};
+
+use crate::{config::Config, model::*};
+use live::Live;
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Effect {
+    Launch {
+        agent: AgentName,
+        launch: Launch,
+        resume: Option<String>,
+        prompt: Option<Post>,
+    },
+    Post {
+        agent: AgentName,
+        post: Post,
+    },
+    Escape(AgentName),
+    /// End its process and all that it started, then report `Exited`.
+    End(AgentName),
+    Notify(String),
+}
+
+/// A log entry whose words may still have to be found.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Happening {
+    pub entry: LogEntry,
+    pub notice: Option<Notice>,
+}
+
+/// What an operation comes to.
+#[derive(Debug, PartialEq)]
+pub enum Outcome {
+    /// Done, once the edit has been made.
+    Done {
+        answer: Answer,
+        edit: Option<BoardEdit>,
+        sent: Vec<Address>,
+    },
+    Mail(Vec<Mail>),
+    View(Reply),
+}
+
+impl From<Answer> for Outcome {
+    fn from(answer: Answer) -> Self {
+        Self::Done { answer, edit: None, sent: Vec::new() }
+    }
+}
+
+type Ruling<T = Outcome> = Result<T, Refusal>;
+
+pub struct Team {
+    pub config: Arc<Config>,
+    pub saved: Saved,
+    pub now: Now,
+    pub effects: Vec<Effect>,
+    pub log: Vec<Happening>,
+    /// Why a board file cannot be used just now.
+    pub board_problem: Option<Error>,
+    topics: BTreeMap<TopicId, Topic>,
+    live: BTreeMap<AgentName, Live>,
+    /// `up` has been run, and `down` has not.
+    running: bool,
+    alarm: Option<Duration>,
+    /// The needs that the user has been told of.
+    told: Vec<Need>,
+    /// Entries retired up to this revision are no longer kept.
+    forgotten: Revision,
+}
+
+impl Team {
+    pub fn new(config: Arc<Config>, saved: Saved, now: Now) -> Self {
+        Self {
+            live: config.names().map(|name| (name.clone(), Live::default())).collect(),
+            config,
+            saved,
+            now,
+            effects: Vec::new(),
+            log: Vec::new(),
+            board_problem: None,
+            topics: BTreeMap::new(),
+            running: false,
+            alarm: None,
+            told: Vec::new(),
+            forgotten: Revision::default(),
+        }
+    }
+
+    /// Carries out an operation. After a refusal, the caller undoes `saved`.
+    pub fn ask(&mut self, actor: &Actor, op: &Op) -> Ruling {
+        self.authorise(actor, op)?;
+        match op {
+            Op::Up { goal, dry_run, .. } => {
+                Ok(Outcome::View(Reply::Plan(self.up(self.config.clone(), goal.as_deref(), *dry_run)?)))
+            }
+            Op::Read { what, id } => self.read(actor, *what, *id),
+            Op::Send { to, text, fyi } => self.send(actor, to, text, *fyi),
+            Op::Rebrief { agent, note, interrupt, fresh } => {
+                self.rebrief(actor, agent, note.as_deref(), *interrupt, *fresh)
+            }
+            Op::Restart { agent } => self.restart(agent),
+            Op::Stop { agent } => self.stop(agent),
+            Op::Inbox { all } => Ok(Outcome::Mail(self.inbox(*all))),
+        }
+    }
+
+    /// Does whatever has become due. Call it after each event, and at [`Team::alarm`].
+    pub fn advance(&mut self) {
+        self.alarm = None;
+        let agents: Vec<_> = self.live.keys().cloned().collect();
+        for agent in &agents {
+            self.advance_turn(agent);
+            self.advance_process(agent);
+        }
+        for agent in &agents {
+            self.advance_posts(agent, false);
+            self.log_state(agent);
+        }
+        self.tell_user();
+    }
+
+    /// When, on the `awake` clock, `advance` next has something to do. An idle team has no alarm.
+    pub fn alarm(&self) -> Option<Duration> {
+        self.alarm
+    }
+
+    /// Whether the time has come. If not, the alarm is set for it.
+    fn due(&mut self, at: Duration) -> bool {
+        if at > self.now.awake {
+            self.alarm = Some(self.alarm.map_or(at, |alarm| alarm.min(at)));
+        }
+        at <= self.now.awake
+    }
+
+    fn live(&mut self, agent: &AgentName) -> &mut Live {
+        self.live.entry(agent.clone()).or_default()
+    }
+
+    fn lead(&self) -> Actor {
+        Actor::from(&self.config.lead)
+    }
+
+    fn record(&mut self, kind: LogKind, from: impl Into<Actor>, to: Option<Actor>, text: impl Into<String>) {
+        let entry = LogEntry { at: self.now.wall, kind, from: from.into(), to, text: text.into() };
+        self.log.push(Happening { entry, notice: None });
+    }
+}
+
+/// Foreign text, cleaned and checked against its limit.
+fn accept(field: &'static str, given: &str, limit: usize) -> Ruling<String> {
+    if given.len() > limit {
+        return Err(Refusal::TooLong { field, bytes: given.len(), limit });
+    }
+    let cleaned = text::clean(given);
+    if cleaned.trim().is_empty() { Err(Refusal::Empty { field }) } else { Ok(cleaned.trim_end().into()) }
+}

@@ -1,0 +1,129 @@
+//! Getting waking mail into an agent's inbox: batching, the inbox's rate, receipts and retries.
+
+use super::{live::*, saved::Lane, *};
+use std::collections::BTreeSet;
+
+/// The inbox silently drops posts past a burst of 30, refilled at one per 2 s. These keep a margin from both.
+const BURST: u32 = 28;
+const REFILL: Duration = Duration::from_millis(2050);
+/// Past this many posts without a receipt, mail gathers into one more, which goes out at the next tool boundary.
+const UNRECEIPTED: usize = 3;
+/// The allowance that is kept back for such gathered posts.
+const RESERVE: u32 = 6;
+/// The inbox drops what is queued past 50.
+const QUEUE_LIMIT: usize = 40;
+/// An idle agent takes a post within milliseconds. Each further attempt waits this much longer.
+const RECEIPT_PATIENCE: Duration = Duration::from_secs(5);
+const ATTEMPTS: u32 = 3;
+
+impl Team {
+    /// Whether a post would be acted on now.
+    fn accepts_posts(&self, agent: &AgentName) -> bool {
+        let live = &self.live[agent];
+        live.phase == Phase::Running && live.wish.is_none()
+    }
+
+    /// Posts what is queued. `at_boundary` says that the agent is about to make a request.
+    pub(super) fn advance_posts(&mut self, agent: &AgentName, at_boundary: bool) {
+        let session = &self.live[agent].session;
+        let open =
+            session.began && session.equipped && session.interrupting.is_none() && session.inbox_closed_by.is_none();
+        if !open || !self.accepts_posts(agent) {
+            return;
+        }
+        self.retry_posts(agent);
+        loop {
+            let Session { posts, allowance_whole, .. } = &self.live[agent].session;
+            let urgent = at_boundary || posts.is_empty();
+            if posts.len() >= if urgent { QUEUE_LIMIT } else { UNRECEIPTED } {
+                return;
+            }
+            let allowed_at = allowance_whole.saturating_sub(REFILL * (BURST - if urgent { 0 } else { RESERVE }));
+            let batch = self.batch(agent);
+            if batch.is_empty() || !self.due(allowed_at) {
+                return;
+            }
+            let post = self.new_post(agent, batch);
+            self.write_post(agent, post);
+        }
+    }
+
+    /// The oldest messages that are in no post yet, as many as one post can carry.
+    fn batch(&self, agent: &AgentName) -> Vec<MessageId> {
+        let posted: BTreeSet<_> = self.live[agent].session.posts.iter().flat_map(|post| &post.mail).collect();
+        let mut bytes = 0;
+        let fits = |mail: &&Mail| {
+            let first = bytes == 0;
+            // The JSON is about as long as the words will be.
+            bytes += serde_json::to_vec(mail).map_or(0, |json| json.len());
+            first || bytes <= text::MESSAGE_LIMIT
+        };
+        let waiting = self.lane(&agent.into(), Lane::Wake).filter(|mail| !posted.contains(&mail.id));
+        waiting.take_while(fits).map(|mail| mail.id).collect()
+    }
+
+    pub(super) fn new_post(&mut self, agent: &AgentName, mail: Vec<MessageId>) -> Post {
+        let at = self.now.awake;
+        let live = self.live(agent);
+        let post = InFlight { id: live.last_post.bump(), attempt: 1, at, mail };
+        let filled = self.fill(agent, &post);
+        self.live(agent).session.posts.push(post);
+        filled
+    }
+
+    fn fill(&self, agent: &AgentName, post: &InFlight) -> Post {
+        let mail = post.mail.iter().filter_map(|id| self.saved.mail.get(&(agent.into(), Lane::Wake, *id)));
+        Post { id: post.id, attempt: post.attempt, mail: mail.cloned().collect() }
+    }
+
+    fn write_post(&mut self, agent: &AgentName, post: Post) {
+        let now = self.now.awake;
+        let session = &mut self.live(agent).session;
+        session.allowance_whole = session.allowance_whole.max(now) + REFILL;
+        // A post that was dropped has no event of its own to bring us back.
+        self.due(now + RECEIPT_PATIENCE);
+        self.effects.push(Effect::Post { agent: agent.clone(), post });
+    }
+
+    /// A busy agent may keep a post waiting for any time, so only an idle one's are retried.
+    fn retry_posts(&mut self, agent: &AgentName) {
+        for at in 0..self.live[agent].session.posts.len() {
+            let live = &self.live[agent];
+            let InFlight { attempt, at: posted, .. } = live.session.posts[at];
+            if live.is_busy() || !self.due(posted.max(live.session.active) + RECEIPT_PATIENCE * attempt) {
+                continue;
+            }
+            let now = self.now.awake;
+            let session = &mut self.live(agent).session;
+            if attempt == ATTEMPTS {
+                session.deaf = true;
+                continue;
+            }
+            (session.posts[at].attempt, session.posts[at].at) = (attempt + 1, now);
+            let post = self.fill(agent, &self.live[agent].session.posts[at]);
+            self.write_post(agent, post);
+        }
+    }
+
+    /// A post has reached the agent. Returns its messages, or refuses the prompt so that the model does not see it.
+    pub(super) fn receipt(&mut self, agent: &AgentName, id: PostId) -> Ruling<Vec<MessageId>> {
+        let accepted = self.accepts_posts(agent);
+        let session = &mut self.live(agent).session;
+        let Some(at) = session.posts.iter().position(|post| post.id == id) else {
+            return if session.arrived_retries.contains(&id) { Err(Refusal::PostHeld) } else { Ok(Vec::new()) };
+        };
+        let post = session.posts.remove(at);
+        session.deaf = false;
+        session.arrived_retries.extend((post.attempt > 1).then_some(id));
+        if !accepted {
+            return Err(Refusal::PostHeld);
+        }
+        for id in &post.mail {
+            let mail = self.shift(&agent.into(), *id, Lane::Wake, Lane::Held);
+            if mail.is_some_and(|mail| matches!(mail.notice, Notice::Rebrief { fresh: false, .. })) {
+                self.live(agent).session.briefed = false;
+            }
+        }
+        Ok(post.mail)
+    }
+}

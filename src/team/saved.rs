@@ -1,0 +1,106 @@
+//! What outlives the supervisor. Every type here is stored as JSON: add fields with defaults, and rename none.
+
+use crate::model::*;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default)]
+pub struct Saved {
+    pub counters: Single<Counters>,
+    pub run: Single<Run>,
+    pub seats: Tracked<AgentName, Seat>,
+    pub mail: Tracked<(Actor, Lane, MessageId), Mail>,
+    pub entries: Tracked<EntryId, Entry>,
+    /// Entries that have left the board, by the revision that took them, until every agent has heard.
+    pub retired: Tracked<(Revision, EntryId), Entry>,
+    /// The last good text of each board file.
+    pub copies: Tracked<BoardFile, String>,
+    /// Unfinished tasks are kept apart, so that no hook slows down as finished ones pile up.
+    pub tasks: Tracked<TaskId, Task>,
+    pub finished_tasks: Tracked<TaskId, Task>,
+    pub asks: Tracked<TopicId, Ask>,
+}
+
+impl Saved {
+    pub fn tables(&mut self) -> Vec<(&'static str, &mut dyn Table)> {
+        vec![
+            ("counters", &mut self.counters.0),
+            ("run", &mut self.run.0),
+            ("seat", &mut self.seats),
+            ("mail", &mut self.mail),
+            ("entry", &mut self.entries),
+            ("retired", &mut self.retired),
+            ("copy", &mut self.copies),
+            ("task", &mut self.tasks),
+            ("finished_task", &mut self.finished_tasks),
+            ("ask", &mut self.asks),
+        ]
+    }
+
+    pub fn seat(&self, agent: &AgentName) -> &Seat {
+        static NEW: std::sync::LazyLock<Seat> = std::sync::LazyLock::new(Seat::default);
+        self.seats.get(agent).unwrap_or(&NEW)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Counters {
+    pub message: MessageId,
+    pub entry: EntryId,
+    pub topic: TopicId,
+    pub task: TaskId,
+    pub revision: Revision,
+    /// Claude Code has started here before, so it is past its first-time dialogs.
+    pub has_started: bool,
+}
+
+/// One goal, from `up` to `finish`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Run {
+    pub goal: Option<String>,
+    pub started: Option<Time>,
+    /// The constraints of team.toml that have been put on the board.
+    pub constraints: Vec<String>,
+}
+
+/// What is kept of one agent between its processes.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Seat {
+    pub conversation: Option<String>,
+    /// Claude Code has saved the conversation. One with no turn yet cannot be resumed.
+    pub resumable: bool,
+    pub process: Option<ProcessId>,
+    /// It has begun a turn and not come to the end of it.
+    pub mid_turn: bool,
+    /// The board revision that it has been told.
+    pub revision: Revision,
+    pub cost_usd: f64,
+    /// Claude Code's own running total, as last reported.
+    pub metered_usd: f64,
+    pub context_percent: Option<u8>,
+}
+
+/// Where a message is on its way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Lane {
+    /// Queued for the inbox.
+    Wake,
+    /// Queued for the next hook's context.
+    Quiet,
+    /// Received in a turn that has not ended. A crash repeats it.
+    Held,
+    /// Kept for briefings.
+    Read,
+}
+
+/// What the file does not say about a topic.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Ask {
+    /// Who opened it, and who was asked.
+    pub involved: Vec<AgentName>,
+    pub waiting_for: Vec<AgentName>,
+}

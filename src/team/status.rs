@@ -1,0 +1,167 @@
+//! The team as it is shown: each agent's state, what needs the user, and the listings.
+
+use super::{live::*, saved::Lane, *};
+
+impl Team {
+    pub(super) fn read(&self, actor: &Actor, what: Subject, id: Option<u64>) -> Ruling {
+        let missing = |id| Refusal::NoSuch { what, id };
+        let topic = |topic: &Topic| Topic { waiting_for: self.waiting_for(topic.id), ..topic.clone() };
+        Ok(Outcome::View(match (what, id) {
+            (Subject::Team, _) => Reply::Status(Box::new(self.status())),
+            (Subject::Board, _) => Reply::Board(BoardView {
+                revision: self.saved.counters.revision,
+                entries: self.saved.entries.values().cloned().collect(),
+                problem: self.board_problem.as_ref().map(|problem| problem.cause.clone()),
+            }),
+            (Subject::Topics, None) => Reply::Topics(self.topics.values().map(topic).collect()),
+            (Subject::Topic, None) => return Err(Refusal::NeedsId),
+            (Subject::Topics | Subject::Topic, Some(id)) => {
+                Reply::Topic(topic(self.topics.get(&TopicId(id)).ok_or(missing(id))?))
+            }
+            (Subject::Tasks, _) => {
+                let all = self.saved.tasks.values().chain(self.saved.finished_tasks.values());
+                let mut tasks: Vec<_> = all.filter(|task| id.is_none_or(|id| task.id.0 == id)).cloned().collect();
+                tasks.sort_by_key(|task| task.id);
+                id.filter(|_| tasks.is_empty()).map_or(Ok(Reply::Tasks(tasks)), |id| Err(missing(id)))?
+            }
+            (Subject::Messages, _) => {
+                let mail: Vec<_> = self
+                    .latest(actor)
+                    .into_iter()
+                    .filter(|mail| id.is_none_or(|id| mail.id.0 == id))
+                    .cloned()
+                    .collect();
+                return id.filter(|_| mail.is_empty()).map_or(Ok(Outcome::Mail(mail)), |id| Err(missing(id)));
+            }
+        }))
+    }
+
+    pub fn status(&self) -> Status {
+        let needs = self.needs();
+        let agent = |role: &crate::config::Role| {
+            let (name, live, seat) = (&role.name, &self.live[&role.name], self.saved.seat(&role.name));
+            let (state, detail) = self.state(name);
+            AgentStatus {
+                name: name.clone(),
+                role: name.clone(),
+                title: role.title.clone(),
+                lead: *name == self.config.lead,
+                state,
+                detail,
+                ready: live.is_ready() && state != AgentState::Starting,
+                pid: seat.process.filter(|_| !live.is_stopped()).map(|process| process.pid),
+                session_id: seat.conversation.clone(),
+                board_revision: seat.revision,
+                queued: self.queued(&name.into()),
+                open_tasks: self.saved.tasks.values().filter(|task| task.owner == *name).count(),
+                restarts: live.restarts,
+                context_percent: seat.context_percent,
+                cost_usd: seat.cost_usd,
+            }
+        };
+        Status {
+            team: self.config.name.clone(),
+            running: self.running,
+            goal: self.saved.run.goal.clone(),
+            board_revision: self.saved.counters.revision,
+            cost_usd: self.cost(),
+            budget_usd: self.config.budget_usd,
+            needs_user: needs.iter().map(Need::line).collect(),
+            needs,
+            agents: self.config.roles.iter().map(agent).collect(),
+            ..Status::default()
+        }
+    }
+
+    pub(super) fn cost(&self) -> f64 {
+        self.saved.seats.values().fold(0.0, |sum, seat| sum + seat.cost_usd)
+    }
+
+    fn state(&self, agent: &AgentName) -> (AgentState, String) {
+        use AgentState::*;
+        let live = &self.live[agent];
+        let session = &live.session;
+        let (state, detail) = match (&live.phase, &session.pulse, &session.trouble) {
+            (Phase::Stopped(Halt::Asked), ..) => (Stopped, ""),
+            (Phase::Stopped(Halt::Quit), ..) => (Stopped, "quit by the user"),
+            (Phase::Stopped(Halt::Failed(how)), ..) => (Stopped, how.as_str()),
+            (Phase::BehindLead, ..) => (Starting, "waits for the lead to start"),
+            (Phase::Due(_), ..) => (Starting, "restarting"),
+            (Phase::Ending, ..) if live.wish == Some(Wish::Stop) => (Working, "stopping"),
+            (Phase::Ending, ..) => (Starting, "restarting"),
+            (_, Some(Pulse::Blocked(what)), _) => (Blocked, what.as_str()),
+            _ if session.late => (Blocked, "has not started; it may be showing a dialog or a login"),
+            _ if !live.is_ready() => (Starting, ""),
+            (.., Some(trouble)) if trouble.failure == Failure::Limit => (Limited, trouble.words.as_str()),
+            (.., Some(trouble)) => (Error, trouble.words.as_str()),
+            (_, Some(Pulse::Working(what)), _) => (Working, what.as_str()),
+            _ if session.turn.is_some() => (Working, ""),
+            _ if !session.posts.is_empty() && !session.has_had_turn => (Working, ""),
+            _ => (Idle, ""),
+        };
+        (state, detail.into())
+    }
+
+    pub(super) fn log_state(&mut self, agent: &AgentName) {
+        // The detail is left out: it can quote a command, and with it a secret.
+        let (state, _) = self.state(agent);
+        if std::mem::replace(&mut self.live(agent).logged, state) != state {
+            self.record(LogKind::State, agent, None, state.to_string());
+        }
+    }
+
+    pub(super) fn needs(&self) -> Vec<Need> {
+        let mut needs = Vec::new();
+        let mut need = |agent: Option<&AgentName>, text: String, command: String| {
+            needs.push(Need { agent: agent.cloned(), text, command });
+        };
+        for agent in self.config.names().filter(|_| self.running) {
+            if let Some((text, verb)) = self.agent_need(agent) {
+                need(Some(agent), text, format!("teamctl {verb} {agent}"));
+            }
+        }
+        if let Some(problem) = &self.board_problem {
+            need(None, problem.cause.clone(), problem.hint.clone());
+        }
+        if let Some(last) = self.lane(&Actor::User, Lane::Wake).next_back() {
+            let text = match &last.notice {
+                Notice::Message { text } => text,
+                _ => "has a message for you",
+            };
+            let more = match self.lane(&Actor::User, Lane::Wake).count() - 1 {
+                0 => String::new(),
+                more => format!(" (and {})", text::count(more, "earlier message")),
+            };
+            need(last.from.agent(), text::line(&text::clip(text, 160)) + &more, "teamctl inbox".into());
+        }
+        needs
+    }
+
+    /// What the agent needs, and the verb that deals with it.
+    fn agent_need(&self, agent: &AgentName) -> Option<(String, &'static str)> {
+        let live = &self.live[agent];
+        let session = &live.session;
+        Some(match (&live.phase, self.state(agent)) {
+            (_, (AgentState::Blocked, detail)) => (detail, "attach"),
+            (Phase::Stopped(Halt::Failed(how)), _) => {
+                (format!("{how}; `teamctl peek {agent}` shows its last screen"), "restart")
+            }
+            _ if session.deaf => {
+                ("does not take its messages; a menu may be open, or its inbox or hooks turned off".into(), "attach")
+            }
+            _ if session.equipped && session.tools_listed.is_none() => {
+                ("has not loaded the team's tools; see /mcp".into(), "attach")
+            }
+            _ => (format!("cannot be sent messages until you remove {}", session.inbox_closed_by.as_ref()?), "restart"),
+        })
+    }
+
+    /// Announces each need once.
+    pub(super) fn tell_user(&mut self) {
+        let needs = self.needs();
+        let new = needs.iter().filter(|need| self.running && !self.told.contains(need));
+        let lines: Vec<_> = new.map(|need| format!("{} ({})", need.line(), need.command)).collect();
+        self.effects.extend(lines.into_iter().map(Effect::Notify));
+        self.told = needs;
+    }
+}

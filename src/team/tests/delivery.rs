@@ -1,0 +1,126 @@
+use super::*;
+
+#[test]
+fn an_idle_team_has_no_alarm() {
+    let mut bench = Bench::up(TRIO);
+    bench.send("user", "fe", "hello");
+    assert_eq!(bench.answer("fe"), ["message"]);
+    assert_eq!((bench.team.alarm(), bench.answer("pm")), (None, NOTHING.map(String::from).to_vec()));
+}
+
+#[test]
+fn posts_stay_under_the_inboxs_rate_however_fast_they_are_taken() {
+    let mut bench = Bench::up(TRIO);
+    let (mut posts, mut heard) = (0, Vec::new());
+    for n in 0..400 {
+        bench.send("user", "fe", &n.to_string());
+        bench.wait(0.05);
+        posts += bench.waiting("fe");
+        assert!(posts as f64 <= 30.0 + bench.team.now.awake.as_secs_f64() / 2.0);
+        heard.extend(bench.take("fe"));
+    }
+    bench.wait(2.1);
+    heard.extend(bench.take("fe"));
+    assert!(heard.iter().map(|mail| mail.id.0).eq(1..=400));
+}
+
+#[test]
+fn a_post_without_a_receipt_is_retried_twice_and_still_heard_once() {
+    let mut bench = Bench::up(TRIO);
+    bench.send("user", "fe", "hello");
+    bench.wait(3600.0);
+    assert_eq!((bench.waiting("fe"), bench.team.alarm()), (3, None));
+    assert!(bench.needs().starts_with("fe: does not take its messages"));
+    assert_eq!(bench.answer("fe"), ["message"]);
+    assert_eq!(bench.needs(), "");
+}
+
+#[test]
+fn a_post_behind_a_dialog_is_never_retried() {
+    let mut bench = Bench::up(TRIO);
+    bench.report("fe", Report::Pulse(Pulse::Blocked("approve".into())));
+    bench.send("user", "fe", "hello");
+    bench.wait(3600.0);
+    assert_eq!(bench.waiting("fe"), 1);
+}
+
+#[test]
+fn a_crash_repeats_only_the_unfinished_turns_mail_and_a_clean_stop_repeats_none() {
+    for (crash, expected) in [(true, vec![(2, true)]), (false, vec![])] {
+        let mut bench = Bench::up(TRIO);
+        bench.send("user", "fe", "finished");
+        bench.answer("fe");
+        bench.send("user", "fe", "unfinished");
+        bench.take("fe");
+        if !crash {
+            bench.ask("user", json!({"op": "stop", "agent": "fe"}));
+        }
+        bench.report("fe", Report::Exited { how: "gone".into() });
+        bench.team.up(bench.team.config.clone(), None, false).unwrap();
+        bench.settle();
+        bench.boot("fe");
+        let (carry_on, messages): (Vec<_>, Vec<_>) =
+            bench.take("fe").into_iter().partition(|mail| mail.notice == Notice::CarryOn);
+        assert_eq!((carry_on.len(), messages.iter().map(|mail| (mail.id.0, mail.repeated)).collect()), (1, expected));
+    }
+}
+
+#[test]
+fn what_came_with_a_withdrawn_prompt_or_a_failed_hook_comes_again() {
+    let mut bench = Bench::up(TRIO);
+    bench.ask("user", json!({"op": "send", "to": "fe", "text": "fyi", "fyi": true}));
+    let (_, first) = bench.prompt("fe", None);
+    bench.end_turn("fe", Ending::Interrupted);
+    assert_eq!((first.mail.len(), &bench.prompt("fe", None).1), (1, &first));
+    bench.report("fe", Report::Undelivered(Handout { mail: vec![MessageId(1)], briefing: true, ..Handout::default() }));
+    let (_, again) = bench.tool("fe");
+    assert!(again.briefing.is_some() && again.mail == first.mail);
+    assert_eq!(bench.tool("fe").1, Digest::default());
+}
+
+#[test]
+fn a_late_interrupt_a_subagent_and_an_earlier_launch_change_nothing() {
+    let mut bench = Bench::up(TRIO);
+    bench.prompt("fe", None);
+    bench.ask("user", json!({"op": "send", "to": "fe", "text": "fyi", "fyi": true}));
+    bench.report("fe", Report::TurnEnded { turn: "earlier".into(), how: Ending::Interrupted });
+    bench.team.report(&"fe".into(), Launch(0), Report::Exited { how: "gone".into() });
+    assert_eq!(bench.report("fe", Report::ToolsDone { batch: Batch::default(), subagent: true }).0, Response::Pass);
+    assert!(bench.team.saved.seat(&"fe".into()).mid_turn);
+    assert_eq!((bench.state("fe"), bench.tool("fe").1.mail.len()), (AgentState::Working, 1));
+}
+
+#[test]
+fn escape_goes_only_to_a_running_turn_and_the_rebrief_waits_for_it() {
+    let mut bench = Bench::up(TRIO);
+    bench.prompt("fe", None);
+    for _ in 0..2 {
+        bench.ask("user", json!({"op": "rebrief", "agent": "all", "interrupt": true}));
+    }
+    assert_eq!((&bench.effects[..], bench.waiting("fe")), (&[Effect::Escape("fe".into())][..], 0));
+    bench.end_turn("fe", Ending::Interrupted);
+    assert_eq!(bench.answer("fe"), ["rebrief", "rebrief"]);
+}
+
+#[test]
+fn cost_adds_up_across_resumes_kills_and_clears() {
+    let mut bench = Bench::up(SOLO);
+    let meter = |bench: &mut Bench, conversation: &str, cost_usd| {
+        bench.report("pm", Report::Usage(Usage { conversation: conversation.into(), cost_usd, ..Usage::default() }));
+    };
+    // Each launch begins with what Claude Code restored: all of it after a clean exit, none after a kill.
+    for (restored, reached) in [(0.0, 1.0), (1.0, 3.0), (0.0, 4.0)] {
+        bench.ask("user", json!({"op": "restart", "agent": "pm"}));
+        bench.report("pm", Report::Exited { how: String::new() });
+        bench.boot("pm");
+        meter(&mut bench, "pm", restored);
+        bench.prompt("pm", None);
+        meter(&mut bench, "pm", reached);
+    }
+    bench.report("pm", Report::Began { conversation: "new".into(), how: Beginning::Cleared });
+    meter(&mut bench, "pm", 4.0);
+    meter(&mut bench, "new", 8.0);
+    assert_eq!(bench.team.status().cost_usd, 15.0);
+}
+
+const SOLO: &str = "[roles.pm]";

@@ -1,0 +1,187 @@
+//! What agents report: conversations, turns, tool calls and cost.
+
+use super::{live::*, *};
+
+/// A turn that the agent calls idle is over after this, even if no hook says so, as when a hook blocked its prompt.
+const UNREPORTED_END: Duration = Duration::from_secs(1);
+/// How long posts wait for an Esc to be reported.
+const ESCAPE_PATIENCE: Duration = Duration::from_secs(3);
+
+/// The answer to a report, before it is put into words.
+#[derive(Debug, PartialEq)]
+pub enum Response {
+    Pass,
+    /// Give it what it has yet to hear. `fresh` messages have just arrived, and need no repeating.
+    Tell {
+        fresh: Vec<MessageId>,
+        refusals: Vec<Refusal>,
+    },
+    Refuse(Refusal),
+}
+
+impl Response {
+    const TELL: Self = Self::Tell { fresh: Vec::new(), refusals: Vec::new() };
+}
+
+impl Team {
+    pub fn report(&mut self, agent: &AgentName, launch: Launch, report: Report) -> Response {
+        let now = self.now.awake;
+        let current = |live: &&mut Live| live.launch == launch && matches!(live.phase, Phase::Running | Phase::Ending);
+        let Some(Live { session, .. }) = self.live.get_mut(agent).filter(current) else {
+            return if matches!(report, Report::ToolStarting { .. }) {
+                Response::Refuse(Refusal::TeamDown)
+            } else {
+                Response::Pass
+            };
+        };
+        // A status line is redrawn, and a pulse repeated, without anything having happened.
+        if !matches!(&report, Report::Usage(_))
+            && !matches!(&report, Report::Pulse(pulse) if Some(pulse) == session.pulse.as_ref())
+        {
+            session.active = now;
+        }
+        match report {
+            Report::Spawned { process, inbox_closed_by } => {
+                session.inbox_closed_by = inbox_closed_by;
+                self.saved.seats.edit(agent).process = Some(process);
+            }
+            Report::Began { conversation, how } => return self.began(agent, conversation, how),
+            Report::ToolsListed => session.tools_listed = session.tools_listed.or(Some(now)),
+            Report::Prompted { turn, post } => return self.prompted(agent, turn, post),
+            Report::ToolStarting { call, subagent } => return self.tool_starting(agent, &call, subagent),
+            Report::ToolFailed => {}
+            Report::ToolsDone { batch, subagent } => return self.tools_done(agent, &batch, subagent),
+            Report::TurnEnded { turn, how } => self.turn_ended(agent, &turn, how),
+            Report::Pulse(pulse) => session.pulse = Some(pulse),
+            Report::Usage(usage) => self.meter(agent, usage),
+            Report::Quit => session.quit = true,
+            Report::Exited { how } => self.exited(agent, &how),
+            Report::Undelivered(handout) => self.take_back(agent, handout),
+        }
+        Response::Pass
+    }
+
+    fn began(&mut self, agent: &AgentName, conversation: String, how: Beginning) -> Response {
+        let live = self.live(agent);
+        let first = !std::mem::replace(&mut live.session.began, true);
+        live.session.briefed = false;
+        if std::mem::take(&mut live.resume_failed) {
+            self.record(LogKind::Event, agent, None, "could not resume its conversation, and began a new one");
+        }
+        self.saved.counters.edit().has_started = true;
+        let seat = self.saved.seats.edit(agent);
+        if seat.conversation.as_ref() != Some(&conversation) {
+            (seat.metered_usd, seat.context_percent) = (0.0, None);
+        }
+        (seat.conversation, seat.resumable) = (Some(conversation), how != Beginning::New);
+        if first && std::mem::take(&mut seat.mid_turn) {
+            self.carry_on(agent);
+        }
+        match how {
+            Beginning::Compacted => self.record(LogKind::Compaction, agent, None, "its context was compacted"),
+            Beginning::Cleared => {
+                self.record(LogKind::Event, agent, None, "its conversation was cleared");
+                self.repeat_mail(agent);
+                self.close_turn(agent);
+            }
+            Beginning::New | Beginning::Resumed => {}
+        }
+        Response::TELL
+    }
+
+    fn prompted(&mut self, agent: &AgentName, id: String, post: Option<PostId>) -> Response {
+        let fresh = match post.map(|post| self.receipt(agent, post)).transpose() {
+            Ok(fresh) => fresh.unwrap_or_default(),
+            Err(refusal) => return Response::Refuse(refusal),
+        };
+        let session = &mut self.live(agent).session;
+        if session.turn.as_ref().is_none_or(|turn| turn.id != id) {
+            session.turn = Some(Turn { id, typed: fresh.is_empty(), ..Turn::default() });
+        }
+        (session.has_had_turn, session.trouble) = (true, None);
+        let seat = self.saved.seats.edit(agent);
+        (seat.resumable, seat.mid_turn) = (true, true);
+        Response::Tell { fresh, refusals: Vec::new() }
+    }
+
+    /// The turn that a tool call is part of. The user's own Stop hook can carry on one that we saw end.
+    pub(super) fn turn(&mut self, agent: &AgentName) -> &mut Turn {
+        let turn = self.live(agent).session.turn.get_or_insert_default();
+        (turn.typed, turn.withdrawable) = (false, None);
+        turn
+    }
+
+    fn tool_starting(&mut self, agent: &AgentName, _call: &ToolCall, subagent: bool) -> Response {
+        if !subagent {
+            self.turn(agent);
+        }
+        Response::Pass
+    }
+
+    fn tools_done(&mut self, agent: &AgentName, _batch: &Batch, subagent: bool) -> Response {
+        if subagent {
+            return Response::Pass;
+        }
+        self.turn(agent);
+        self.advance_posts(agent, true);
+        Response::TELL
+    }
+
+    fn turn_ended(&mut self, agent: &AgentName, id: &str, how: Ending) {
+        let session = &mut self.live(agent).session;
+        if how == Ending::Interrupted {
+            session.interrupting = None;
+        }
+        // An Interrupt can come after the next turn has begun.
+        if session.turn.as_ref().is_some_and(|turn| turn.id != id && !turn.id.is_empty()) {
+            return;
+        }
+        match how {
+            Ending::Interrupted => {
+                if let Some(handout) = session.turn.as_mut().and_then(|turn| turn.withdrawable.take()) {
+                    self.take_back(agent, handout);
+                }
+            }
+            Ending::Failed { failure, words } => session.trouble = Some(Trouble { failure, words }),
+            Ending::Done { .. } => {}
+        }
+        self.close_turn(agent);
+    }
+
+    pub(super) fn close_turn(&mut self, agent: &AgentName) {
+        self.live(agent).session.turn = None;
+        self.saved.seats.edit(agent).mid_turn = false;
+        self.settle_mail(&agent.into());
+    }
+
+    pub(super) fn advance_turn(&mut self, agent: &AgentName) {
+        let now = self.now.awake;
+        let Live { session, phase, .. } = self.live(agent);
+        let (in_turn, idle) = (session.turn.is_some(), session.pulse == Some(Pulse::Idle));
+        let (active, running) = (session.active, *phase == Phase::Running);
+        // A second Esc would open Claude Code's rewind menu.
+        if std::mem::take(&mut session.wants_escape) && in_turn && !idle && session.interrupting.is_none() {
+            session.interrupting = Some(now + ESCAPE_PATIENCE);
+            self.effects.push(Effect::Escape(agent.clone()));
+        }
+        if self.live[agent].session.interrupting.is_some_and(|until| self.due(until)) {
+            self.live(agent).session.interrupting = None;
+        }
+        if running && in_turn && idle && self.due(active + UNREPORTED_END) {
+            self.close_turn(agent);
+        }
+    }
+
+    /// Adds up cost. Claude Code's own total falls back after `/clear` or a kill, and is restored by a resume.
+    fn meter(&mut self, agent: &AgentName, usage: Usage) {
+        if self.saved.seat(agent).conversation.as_ref() != Some(&usage.conversation) {
+            return;
+        }
+        let has_spent = self.live[agent].session.has_had_turn;
+        let seat = self.saved.seats.edit(agent);
+        if has_spent {
+            seat.cost_usd += usage.cost_usd - if usage.cost_usd < seat.metered_usd { 0.0 } else { seat.metered_usd };
+        }
+        (seat.metered_usd, seat.context_percent) = (usage.cost_usd, usage.context_percent.or(seat.context_percent));
+    }
+}

@@ -1,0 +1,162 @@
+//! One agent's terminal. It outlives the agent's processes, so a viewer sees a restart and the last screen stays.
+
+use super::screen::{Screen, Seen};
+use crate::model::{Frame, Size};
+use alacritty_terminal::sync::FairMutex;
+use portable_pty::{CommandBuilder, PtySize, native_pty_system};
+use rustix::event::{PollFd, PollFlags, poll};
+use std::{
+    ffi::OsString,
+    fs::File,
+    io::{self, Read, Write},
+    os::fd::BorrowedFd,
+    panic::{AssertUnwindSafe, catch_unwind},
+    path::PathBuf,
+    sync::Arc,
+    time::Instant,
+};
+use tokio::sync::{mpsc, oneshot, watch};
+
+/// A program to run, with the whole of its environment.
+#[derive(Debug)]
+pub struct Program {
+    pub argv: Vec<OsString>,
+    pub env: Vec<(OsString, OsString)>,
+    pub folder: PathBuf,
+}
+
+#[derive(Clone)]
+pub struct Terminal {
+    /// Fair, so that a flood of output cannot keep a viewer, and with it the supervisor, waiting.
+    shared: Arc<FairMutex<Shared>>,
+    changed: watch::Sender<()>,
+}
+
+struct Shared {
+    screen: Screen,
+    pty: Option<Pty>,
+}
+
+struct Pty {
+    master: Arc<File>,
+    input: mpsc::Sender<Vec<u8>>,
+}
+
+impl Default for Terminal {
+    fn default() -> Self {
+        let shared = Shared { screen: Screen::new(Size::default()), pty: None };
+        Self { shared: Arc::new(FairMutex::new(shared)), changed: watch::Sender::new(()) }
+    }
+}
+
+impl Terminal {
+    /// Starts the program on a blank screen. `report` is called, on another thread, with each status report.
+    /// Returns the pid, which the caller must reap, and a channel that closes when all its output has been read.
+    pub fn spawn(
+        &self,
+        program: Program,
+        report: impl Fn(&str) + Send + 'static,
+    ) -> io::Result<(u32, oneshot::Receiver<()>)> {
+        // portable-pty would start it in $HOME instead.
+        program.folder.read_dir()?;
+        let size = self.shared.lock().screen.size();
+        let pair = native_pty_system().openpty(PtySize { rows: size.rows, cols: size.columns, ..PtySize::default() });
+        let pair = pair.map_err(io::Error::other)?;
+        // portable-pty's own writer types Ctrl-D when it is dropped, so the descriptor is used directly.
+        let descriptor = pair.master.as_raw_fd().ok_or(io::ErrorKind::Unsupported)?;
+        // SAFETY: `pair` keeps the descriptor open until this function returns, and the borrow ends on this line.
+        #[allow(unsafe_code)]
+        let master = Arc::new(File::from(unsafe { BorrowedFd::borrow_raw(descriptor) }.try_clone_to_owned()?));
+
+        let mut command = CommandBuilder::from_argv(program.argv);
+        command.cwd(program.folder);
+        command.env_clear();
+        program.env.iter().for_each(|(name, value)| command.env(name, value));
+        let child = pair.slave.spawn_command(command).map_err(io::Error::other)?;
+        let pid = child.process_id().ok_or(io::ErrorKind::Unsupported)?;
+
+        let (input, mut queue) = mpsc::channel::<Vec<u8>>(64);
+        *self.shared.lock() = Shared { screen: Screen::new(size), pty: Some(Pty { master: master.clone(), input }) };
+        let (reading, drained) = oneshot::channel();
+        let (terminal, writer) = (self.clone(), master.clone());
+        std::thread::Builder::new()
+            .spawn(move || while queue.blocking_recv().is_some_and(|bytes| (&*writer).write_all(&bytes).is_ok()) {})?;
+        std::thread::Builder::new().spawn(move || {
+            terminal.absorb(&master, report);
+            drop(reading);
+        })?;
+        Ok((pid, drained))
+    }
+
+    /// Reads until the other side closes, or until the terminal has another process.
+    fn absorb(&self, master: &Arc<File>, report: impl Fn(&str)) {
+        let (mut buffer, mut held_until) = ([0; 16 << 10], None::<Instant>);
+        loop {
+            let wait = held_until.and_then(|until| until.saturating_duration_since(Instant::now()).try_into().ok());
+            let timed_out = wait.is_some() && poll(&mut [PollFd::new(master, PollFlags::IN)], wait.as_ref()) == Ok(0);
+            let read = match if timed_out { Ok(0) } else { (&**master).read(&mut buffer) } {
+                Ok(read) if read > 0 || timed_out => Some(read),
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+                _ => None,
+            };
+            let mut shared = self.shared.lock_unfair();
+            let Shared { screen, pty } = &mut *shared;
+            let Some(ours) = pty.as_ref().filter(|pty| Arc::ptr_eq(&pty.master, master)) else { return };
+            let Some(read) = read else { return *pty = None };
+            match catch_unwind(AssertUnwindSafe(|| screen.feed(&buffer[..read], &report))) {
+                Ok(answers) if answers.is_empty() => {}
+                // A program that asks and never reads loses its answers; it must not stop the reading.
+                Ok(answers) => drop(ours.input.try_send(answers)),
+                Err(_) => *screen = Screen::new(screen.size()),
+            }
+            held_until = screen.held_until();
+            drop(shared);
+            drop(self.shared.lease());
+            self.changed.send_replace(());
+        }
+    }
+
+    /// Passes on an attached user's keys.
+    pub async fn keys(&self, bytes: Vec<u8>) {
+        let input = self.shared.lock().pty.as_ref().map(|pty| pty.input.clone());
+        if let Some(input) = input {
+            let _ = input.send(bytes).await;
+        }
+    }
+
+    /// Presses Esc: the one key that teamctl itself sends.
+    pub fn escape(&self) {
+        let shared = self.shared.lock();
+        if let Some(pty) = &shared.pty {
+            let _ = pty.input.try_send(shared.screen.escape_key().into());
+        }
+    }
+
+    pub fn resize(&self, size: Size) {
+        let mut shared = self.shared.lock();
+        if shared.screen.size() == size {
+            return;
+        }
+        if catch_unwind(AssertUnwindSafe(|| shared.screen.resize(size))).is_err() {
+            shared.screen = Screen::new(size);
+        }
+        if let Some(pty) = &shared.pty {
+            let Size { columns, rows } = shared.screen.size();
+            let size = rustix::termios::Winsize { ws_row: rows, ws_col: columns, ws_xpixel: 0, ws_ypixel: 0 };
+            let _ = rustix::termios::tcsetwinsize(&*pty.master, size);
+        }
+        self.changed.send_replace(());
+    }
+
+    pub fn text(&self) -> String {
+        self.shared.lock().screen.text()
+    }
+
+    pub fn frame(&self, seen: &mut Seen) -> Option<Frame> {
+        self.shared.lock().screen.frame(seen)
+    }
+
+    pub fn changes(&self) -> watch::Receiver<()> {
+        self.changed.subscribe()
+    }
+}

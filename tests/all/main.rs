@@ -1,0 +1,10 @@
+//! The integration tests, as one binary. Those with a team run real Claude Code against the scripted model.
+
+mod attach;
+mod briefings;
+mod config;
+mod layers;
+mod lifecycle;
+mod messages;
+mod rig;
+mod status;

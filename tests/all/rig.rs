@@ -1,0 +1,421 @@
+//! A project with a scripted model, and ways to wait for what happens in it.
+
+pub use serde_json::json;
+pub use teamctl::{
+    model::{AgentState, AgentStatus, Size, Status},
+    rehearsal::{Gate, Purpose, Request, Step},
+};
+
+use std::{
+    fs,
+    io::Write,
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+    sync::{Arc, LazyLock, mpsc},
+    time::Duration,
+};
+use teamctl::{
+    protocol::Client,
+    rehearsal::{self, Stage},
+    terminal::{Program, Terminal, processes},
+};
+
+pub const TEAMCTL: &str = env!("CARGO_BIN_EXE_teamctl");
+/// Only a test that is going to fail waits this long.
+pub const PATIENCE: Duration = Duration::from_secs(40);
+
+pub const SOLO: &str = "[roles.pm]\ntitle = \"PM\"\nprompt = \"Lead with care.\"\n";
+pub const PAIR: &str =
+    "[roles.pm]\ntitle = \"PM\"\n[roles.fe]\ntitle = \"FE\"\nprompt = \"Build with care.\"\nwrites = [\"src/**\"]\n";
+
+static CLAUDE: LazyLock<PathBuf> = LazyLock::new(|| {
+    rehearsal::install(env!("CARGO_TARGET_TMPDIR").as_ref()).unwrap_or_else(|error| panic!("{error}"))
+});
+
+pub struct Rig(pub Stage);
+
+impl std::ops::Deref for Rig {
+    type Target = Stage;
+    fn deref(&self) -> &Stage {
+        &self.0
+    }
+}
+
+#[derive(Debug)]
+pub struct Run {
+    pub code: i32,
+    pub out: String,
+    pub err: String,
+}
+
+impl Run {
+    pub fn of(mut command: Command, input: &str) -> Self {
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let _ = child.stdin.take().unwrap().write_all(input.as_bytes());
+        let (done, wait) = mpsc::channel();
+        std::thread::spawn(move || done.send(child.wait_with_output().unwrap()));
+        let output = wait.recv_timeout(PATIENCE * 2).unwrap_or_else(|_| panic!("{:?} did not end", command.get_args()));
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self { code: output.status.code().unwrap_or(-1), out: text(output.stdout), err: text(output.stderr) }
+    }
+
+    /// Asserts the exit code, and that standard error has each of `words`.
+    #[track_caller]
+    pub fn ends(self, code: i32, words: &[&str]) -> Self {
+        assert_eq!(self.code, code, "{}{}", self.out, self.err);
+        has(&self.err, words);
+        self
+    }
+}
+
+#[track_caller]
+pub fn has(text: &str, words: &[&str]) {
+    for word in words {
+        assert!(text.contains(word), "no {word:?} in:\n{text}");
+    }
+}
+
+#[track_caller]
+pub fn lacks(text: &str, words: &[&str]) {
+    for word in words {
+        assert!(!text.contains(word), "{word:?} is in:\n{text}");
+    }
+}
+
+#[track_caller]
+pub fn once(text: &str, word: &str) {
+    assert_eq!(text.matches(word).count(), 1, "{word:?} in:\n{text}");
+}
+
+pub fn is_running(pid: u32) -> bool {
+    processes::identify(pid).is_some()
+}
+
+pub fn signal(pid: u32, signal: rustix::process::Signal) {
+    rustix::process::kill_process(rustix::process::Pid::from_raw(pid as i32).unwrap(), signal).unwrap();
+}
+
+impl Rig {
+    pub fn new(team: &str) -> Self {
+        Self::in_folder("web", team)
+    }
+
+    pub fn in_folder(name: &str, team: &str) -> Self {
+        let rig = Self(Stage::new(CLAUDE.clone(), |scratch| scratch.join(name)).unwrap());
+        if !team.is_empty() {
+            rig.write("team.toml", team);
+        }
+        rig
+    }
+
+    /// A team that is up, with no goal.
+    pub fn started(team: &str) -> Self {
+        let rig = Self::new(team);
+        rig.up();
+        rig
+    }
+
+    /// The repository's own team.
+    pub fn web() -> Self {
+        let repository = Path::new(env!("CARGO_MANIFEST_DIR"));
+        let rig = Self::new(&fs::read_to_string(repository.join("team.toml")).unwrap());
+        for role in ["pm", "designer", "uiux", "fe", "qa"].map(|role| format!("roles/{role}.md")) {
+            rig.write(&role, &fs::read_to_string(repository.join(&role)).unwrap());
+        }
+        rig
+    }
+
+    /// Puts a shell script in Claude Code's place, for faults of the process itself.
+    pub fn with_script(mut self, version: &str, body: &str) -> Self {
+        self.0.claude = self.executable("claude", &format!("[ \"$1\" = --version ] && echo {version} && exit\n{body}"));
+        self
+    }
+
+    pub fn executable(&self, name: &str, body: &str) -> PathBuf {
+        // A child writes it: a file that this process had open could be inherited by another test's fork,
+        // and could not be run until that had closed it.
+        let path = self.home.join(name);
+        let mut write = Command::new("sh");
+        write.args(["-c", "cat > \"$0\" && chmod +x \"$0\""]).arg(&path);
+        Run::of(write, &format!("#!/bin/sh\n{body}\n")).ends(0, &[]);
+        path
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.project.root.join(name)
+    }
+
+    pub fn write(&self, name: &str, text: &str) {
+        teamctl::project::files::write(&self.path(name), text).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn teamctl(&self, arguments: &[&str]) -> Command {
+        let mut command = self.command(TEAMCTL);
+        command.args(arguments);
+        command
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Run {
+        Run::of(self.teamctl(arguments), "")
+    }
+
+    /// Runs a command that must succeed, and returns its standard output.
+    #[track_caller]
+    pub fn ok(&self, arguments: &[&str]) -> String {
+        self.run(arguments).ends(0, &[]).out
+    }
+
+    #[track_caller]
+    pub fn up(&self) {
+        self.ok(&["up", "-d"]);
+    }
+
+    pub fn status(&self) -> Status {
+        serde_json::from_str(&self.ok(&["status", "--json"])).unwrap()
+    }
+
+    pub fn agent(&self, name: &str) -> AgentStatus {
+        self.status().agent(name).unwrap().clone()
+    }
+
+    fn client(&self) -> Client {
+        let client = Client::connect(&self.project.socket, None).unwrap();
+        client.set_timeout(Some(PATIENCE)).unwrap();
+        client
+    }
+
+    #[track_caller]
+    pub fn until(&self, holds: impl Fn(&Status) -> bool) -> Status {
+        let found = self.client().watch().flatten().find(holds);
+        found.unwrap_or_else(|| panic!("the status never came to that\n{}", self.scene()))
+    }
+
+    #[track_caller]
+    pub fn until_agent(&self, name: &str, holds: impl Fn(&AgentStatus) -> bool) -> AgentStatus {
+        self.until(|status| status.agent(name).is_some_and(&holds)).agent(name).unwrap().clone()
+    }
+
+    #[track_caller]
+    pub fn until_state(&self, name: &str, state: AgentState) -> AgentStatus {
+        self.until_agent(name, |agent| agent.state == state)
+    }
+
+    /// The agent's first request in which `text` is new.
+    #[track_caller]
+    pub fn hears(&self, agent: &str, text: &str) -> Arc<Request> {
+        self.request(agent, |request| request.new.contains(text))
+    }
+
+    #[track_caller]
+    pub fn request(&self, agent: &str, wanted: impl Fn(&Request) -> bool) -> Arc<Request> {
+        let found = self
+            .model
+            .wait(PATIENCE, |request| request.agent == agent && request.purpose == Purpose::Turn && wanted(request));
+        found.unwrap_or_else(|| panic!("{agent} made no such request\n{}", self.scene()))
+    }
+
+    pub fn requests(&self, agent: &str) -> Vec<Arc<Request>> {
+        self.model.requests().into_iter().filter(|request| request.agent == agent).collect()
+    }
+
+    /// Wakes the agent with a message of its own, and returns the request that has it.
+    #[track_caller]
+    pub fn poke(&self, agent: &str) -> Arc<Request> {
+        let word = format!("poke-{}", uuid::Uuid::new_v4().simple());
+        self.ok(&["send", agent, &word]);
+        self.hears(agent, &word)
+    }
+
+    /// Has the agent take these steps, and returns the request after each, once its turn is over.
+    #[track_caller]
+    pub fn act<const N: usize>(&self, agent: &str, steps: [Step; N]) -> [Arc<Request>; N] {
+        self.model.script(agent, steps);
+        let mut last = self.poke(agent);
+        let after = [(); N].map(|()| {
+            last = self.request(agent, |request| request.index > last.index);
+            last.clone()
+        });
+        self.until_state(agent, AgentState::Idle);
+        after
+    }
+
+    /// Starts a turn in which the model keeps answering until the gate is opened, and then takes `step`.
+    #[track_caller]
+    pub fn busy(&self, agent: &str, step: Step) -> Gate {
+        let gate = Gate::default();
+        self.model.script(agent, [step.behind(&gate)]);
+        self.poke(agent);
+        gate
+    }
+
+    /// Has the agent's context compacted, and returns its first request afterwards.
+    #[track_caller]
+    pub fn compact(&self, agent: &str) -> Arc<Request> {
+        self.model.script(agent, [Step::say("Full.").filling_context()]);
+        let full = self.poke(agent);
+        self.until_state(agent, AgentState::Idle);
+        let after = self.poke(agent);
+        self.until_state(agent, AgentState::Idle);
+        let between = full.index..after.index;
+        assert!(
+            self.requests(agent)
+                .iter()
+                .any(|request| request.purpose == Purpose::Compaction && between.contains(&request.index))
+        );
+        after
+    }
+
+    /// A step that needs no permission and changes nothing, for a tool boundary.
+    pub fn glance(&self) -> Step {
+        Step::tool("Read", json!({"file_path": self.path("team.toml")}))
+    }
+
+    /// Runs teamctl in a terminal.
+    pub fn terminal(&self, arguments: &[&str], size: Size) -> Tty {
+        Tty::of(self.teamctl(arguments), size)
+    }
+
+    pub fn attach(&self, agent: &str) -> Tty {
+        let tty = self.terminal(&["attach", agent], Size::default());
+        tty.shows("❯");
+        tty
+    }
+
+    /// Types a command such as `/clear` at the agent's prompt.
+    pub fn command_typed(&self, agent: &str, command: &str) {
+        let tty = self.attach(agent);
+        tty.press(command);
+        tty.shows(&format!("❯\u{a0}{command}"));
+        tty.press("\r");
+        tty.until(|screen| !screen.contains(&format!("❯\u{a0}{command}")));
+    }
+
+    /// What there is to see, for a failing test.
+    fn scene(&self) -> String {
+        let peek = |agent: &AgentStatus| self.run(&["peek", agent.name.as_str()]).out;
+        let screens: String = self.status().agents.iter().map(peek).collect();
+        let last = self
+            .model
+            .requests()
+            .last()
+            .map(|request| format!("{}: {}", request.agent, teamctl::model::text::clip(&request.new, 3000)));
+        let diagnostics = fs::read_to_string(self.project.state.join("supervisor.log")).unwrap_or_default();
+        let screens: Vec<_> = screens.lines().filter(|line| !line.is_empty()).collect();
+        format!(
+            "{}{}{}\n{diagnostics}last request of {}",
+            self.run(&["status"]).out,
+            self.run(&["log", "-n", "40"]).out,
+            screens.join("\n"),
+            last.unwrap_or_default()
+        )
+    }
+}
+
+impl Drop for Rig {
+    fn drop(&mut self) {
+        let _ = self.command(TEAMCTL).current_dir("/").arg("-C").arg(&self.project.root).arg("down").output();
+    }
+}
+
+/// A program in an emulated terminal.
+pub struct Tty {
+    pub terminal: Terminal,
+    pub pid: u32,
+    runtime: tokio::runtime::Runtime,
+    exit: mpsc::Receiver<Option<i32>>,
+}
+
+impl Tty {
+    pub fn of(command: Command, size: Size) -> Self {
+        let program = Program {
+            argv: [command.get_program()].into_iter().chain(command.get_args()).map(Into::into).collect(),
+            env: command.get_envs().map(|(name, value)| (name.into(), value.unwrap().into())).collect(),
+            folder: command.get_current_dir().unwrap().into(),
+        };
+        let terminal = Terminal::default();
+        terminal.resize(size);
+        let (pid, drained) = terminal.spawn(program, |_| {}).unwrap();
+        let (exited, exit) = mpsc::channel();
+        std::thread::spawn(move || {
+            let status = rustix::process::waitpid(
+                rustix::process::Pid::from_raw(pid as i32),
+                rustix::process::WaitOptions::empty(),
+            );
+            let _ = drained.blocking_recv();
+            exited.send(status.unwrap().unwrap().1.exit_status())
+        });
+        Self {
+            terminal,
+            pid,
+            exit,
+            runtime: tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap(),
+        }
+    }
+
+    pub fn press(&self, keys: &str) {
+        self.runtime.block_on(self.terminal.keys(keys.into()));
+    }
+
+    fn within(&self, patience: Duration, holds: impl Fn(&str) -> bool) -> Option<String> {
+        let (mut changes, mut screen) = (self.terminal.changes(), String::new());
+        let shown = changes.wait_for(|()| {
+            screen = self.terminal.text();
+            holds(&screen)
+        });
+        self.runtime.block_on(async { tokio::time::timeout(patience, shown).await.is_ok() }).then_some(screen)
+    }
+
+    #[track_caller]
+    pub fn until(&self, holds: impl Fn(&str) -> bool) -> String {
+        self.within(PATIENCE, holds)
+            .unwrap_or_else(|| panic!("the screen never came to that:\n{}", self.terminal.text()))
+    }
+
+    /// Presses the keys until they take: Claude Code ignores those that come just after it has shown a dialog.
+    #[track_caller]
+    pub fn insist(&self, keys: &str, taken: impl Fn(&str) -> bool) {
+        let pressed = |_| {
+            self.press(keys);
+            self.within(Duration::from_secs(2), &taken).is_some()
+        };
+        assert!((0..15).any(pressed), "{keys:?} did nothing:\n{}", self.terminal.text());
+    }
+
+    #[track_caller]
+    pub fn shows(&self, text: &str) -> String {
+        self.until(|screen| screen.contains(text))
+    }
+
+    pub fn frame(&self) -> teamctl::model::Frame {
+        self.terminal.frame(&mut Default::default()).unwrap()
+    }
+
+    /// The exit code, or `None` after a signal.
+    #[track_caller]
+    pub fn exit(&self) -> Option<i32> {
+        self.exit.recv_timeout(PATIENCE).unwrap_or_else(|_| panic!("it did not end:\n{}", self.terminal.text()))
+    }
+
+    /// Asserts that the terminal is as a shell expects it.
+    #[track_caller]
+    pub fn is_restored(&self) {
+        let frame = self.frame();
+        assert_eq!((frame.modes, frame.cursor_shown), (Default::default(), true));
+        assert!(self.terminal.text().lines().count() < 5, "still on the alternate screen:\n{}", self.terminal.text());
+    }
+}
+
+impl Drop for Tty {
+    fn drop(&mut self) {
+        if processes::children().iter().any(|child| child.pid == self.pid) {
+            let _ = rustix::process::kill_process(
+                rustix::process::Pid::from_raw(self.pid as i32).unwrap(),
+                rustix::process::Signal::HUP,
+            );
+        }
+    }
+}
