@@ -81,9 +81,8 @@ impl Voice {
     }
 
     fn entry(&self, Entry { id, line, .. }: &Entry) -> (u64, String) {
-        let tag = if line.tag.is_empty() { String::new() } else { format!("[{}] ", line.tag) };
-        let topic = line.topic.map(|topic| format!(" ({}{topic})", self.config.language.pick("Topic ", "トピック")));
-        (id.0, nested(&format!("#{id} {tag}{}{}", line.text, topic.unwrap_or_default())))
+        let words = format!("{} {}", line.bracketed_tag(), line.cited(self.config.language.pick("Topic ", "トピック")));
+        (id.0, nested(&format!("#{id} {}", words.trim_start())))
     }
 
     fn task(&self, task: &Task) -> (u64, String) {

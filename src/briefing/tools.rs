@@ -3,8 +3,21 @@
 use super::*;
 
 /// A tool's name and its arguments. A `?` marks an optional argument.
-pub const TOOLS: &[(&str, &[&str])] =
-    &[("send", &["to", "text", "fyi?"]), ("read", &["what", "id?"]), ("rebrief", &["agent", "note?"])];
+pub const TOOLS: &[(&str, &[&str])] = &[
+    ("send", &["to", "text", "fyi?"]),
+    ("read", &["what", "id?"]),
+    ("topic_open", &["question", "ask?", "connection?"]),
+    ("topic_say", &["topic", "text"]),
+    ("task_done", &["task", "summary"]),
+    ("board_propose", &["text"]),
+    ("board_add", &["text"]),
+    ("board_retire", &["entry"]),
+    ("topic_decide", &["topic", "decision", "reason"]),
+    ("task_assign", &["to", "text", "after?"]),
+    ("task_reopen", &["task", "reason"]),
+    ("task_cancel", &["task"]),
+    ("rebrief", &["agent", "note?"]),
+];
 
 fn schema(argument: &str) -> Value {
     match argument {

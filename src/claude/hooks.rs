@@ -1,5 +1,6 @@
 //! Hook input as reports, and verdicts as hook output.
 
+use super::shell;
 use crate::model::*;
 use serde::Deserialize;
 use serde_json::{json, value::RawValue};
@@ -134,8 +135,24 @@ impl Input<'_> {
         }
     }
 
-    fn call(&self, _tool: &str, _input: Option<&RawValue>) -> ToolCall {
-        let _ = (&self.cwd, &self.permission_mode);
-        ToolCall::default()
+    fn call(&self, tool: &str, input: Option<&RawValue>) -> ToolCall {
+        #[derive(Default, Deserialize)]
+        struct Arguments {
+            #[serde(alias = "notebook_path")]
+            file_path: Option<String>,
+            command: Option<String>,
+        }
+        let arguments =
+            || input.and_then(|input| serde_json::from_str::<Arguments>(input.get()).ok()).unwrap_or_default();
+        match tool {
+            "Edit" | "Write" | "MultiEdit" | "NotebookEdit" => ToolCall {
+                writes: arguments().file_path.iter().map(|path| shell::target(&self.cwd, path)).collect(),
+                // Plan mode is there to hold edits back.
+                editor: self.permission_mode != "plan",
+                discards: Vec::new(),
+            },
+            "Bash" | "Monitor" => shell::effects(&arguments().command.unwrap_or_default(), &self.cwd),
+            _ => ToolCall::default(),
+        }
     }
 }

@@ -153,9 +153,8 @@ impl Recipe<'_> {
         status_line["command"] =
             format!("exec {} hook status-line", shlex::try_quote(&teamctl).unwrap_or_default()).into();
 
-        // Claude Code's own messaging would go round the log.
-        let permissions = json!({"allow": ["mcp__team"], "deny": ["SendMessage", "ListAgents"]});
-        let mut settings = json!({"hooks": hooks, "statusLine": status_line, "permissions": permissions});
+        let mut settings = super::permissions::settings(self.project, self.config, self.role);
+        (settings["hooks"], settings["statusLine"]) = (hooks, status_line);
         // Bypass mode holds posts unless told otherwise. A choice that the user has made stands.
         if self.user.get("crossSessionInbound").is_none() {
             settings["crossSessionInbound"] = "accept".into();

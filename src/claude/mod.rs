@@ -2,8 +2,10 @@
 
 pub mod hooks;
 mod launch;
+mod permissions;
 mod program;
 mod settings;
+mod shell;
 pub mod signals;
 
 pub use {

@@ -9,8 +9,8 @@ impl Check {
     pub fn run(self, project: &Project) -> Result<()> {
         let Setup { config, notes } = Setup::load(project)?;
         output::data(&format!("team.toml: {}, led by {}", text::count(config.roles.len(), "role"), config.lead));
-        notes.iter().for_each(|text| note(&format!("note: {}", text::line(text))));
-        let mut errors = Vec::new();
+        let (mut errors, board_notes) = crate::engine::audit_boards(&config);
+        notes.iter().chain(&board_notes).for_each(|text| note(&format!("note: {}", text::line(text))));
         match super::up::usable_claude(&config) {
             Ok((path, version)) => output::data(&format!("Claude Code {version}: {}", path.display())),
             Err(error) => errors.push(error),

@@ -50,14 +50,12 @@ pub struct Inbox {
 impl Inbox {
     pub fn run(self, project: &Project) -> Result<()> {
         let letters: Vec<Letter> = Link::open(project)?.ask(Op::Inbox { all: self.all })?;
-        if letters.is_empty() && !self.format.json {
-            note("No new messages. `teamctl inbox --all` shows earlier ones.");
-        }
         let letter = |letter: &Letter| {
             let (from, at) = (paint(BOLD, letter.from.as_str()), paint(DIM, &local(letter.at, "%F %T")));
             format!("{from} {at}\n  {}", output::indented(&letter.text, 2))
         };
-        self.format.show(&letters, |letters| letters.iter().map(letter).collect::<Vec<_>>().join("\n\n"));
+        let nothing = "No new messages. `teamctl inbox --all` shows earlier ones.";
+        self.format.list(&letters, nothing, |letters| letters.iter().map(letter).collect::<Vec<_>>().join("\n\n"));
         Ok(())
     }
 }

@@ -2,12 +2,15 @@
 
 mod agent;
 mod attach;
+mod board;
 mod check;
 mod down;
 mod log;
 mod mail;
 mod output;
 mod status;
+mod task;
+mod topic;
 mod up;
 
 use crate::{
@@ -53,6 +56,9 @@ enum Verb {
     Rebrief(agent::Rebrief),
     Restart(agent::Restart),
     Stop(agent::Stop),
+    Board(board::Board),
+    Topic(topic::Topics),
+    Task(task::Tasks),
     Log(log::Log),
     #[command(hide = true)]
     Supervise,
@@ -86,9 +92,18 @@ impl Verb {
             Self::Restart(verb) => verb.run(&project()?),
             Self::Stop(verb) => verb.run(&project()?),
             Self::Log(verb) => verb.run(&project()?),
+            Self::Board(verb) => verb.run(&project()?),
+            Self::Topic(verb) => verb.run(&project()?),
+            Self::Task(verb) => verb.run(&project()?),
             Self::Supervise => crate::supervisor::run(project()?),
         }
     }
+}
+
+/// Carries out an operation, with the team up or down, and says what came of it.
+fn perform(project: &Project, op: crate::model::Op) -> Result<()> {
+    output::data(&crate::engine::Link::open(project)?.ask::<crate::model::Done>(op)?.text);
+    Ok(())
 }
 
 /// A text argument, or with `-` standard input.

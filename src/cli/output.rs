@@ -17,6 +17,17 @@ pub struct Format {
 }
 
 impl Format {
+    /// Like `show`, but says so if there is nothing to list.
+    pub fn list<T: Serialize>(self, value: &T, nothing: &str, plain: impl FnOnce(&T) -> String) {
+        self.show(value, |value| {
+            let text = plain(value);
+            if text.is_empty() {
+                note(nothing);
+            }
+            text
+        });
+    }
+
     pub fn show<T: Serialize>(self, value: &T, plain: impl FnOnce(&T) -> String) {
         if self.json { json(value) } else { data(&plain(value)) }
     }

@@ -33,6 +33,13 @@ impl Engine {
                 let (text, handout) = self.tell(agent, &fresh, &refusals);
                 (if text.is_empty() { Verdict::Pass } else { Verdict::Context(text) }, Some(handout))
             }
+            Response::Explain(refusal) => {
+                (Verdict::Context(self.voice().context(&Digest::default(), &[refusal], CONTEXT_LIMIT).0), None)
+            }
+            Response::Stale => {
+                let (text, handout) = self.tell(agent, &[], &[Refusal::Stale]);
+                (Verdict::Refuse(text), Some(handout))
+            }
         }
     }
 
@@ -56,6 +63,9 @@ impl Engine {
         })?;
         match self.ask(&agent.into(), &op) {
             Ok(reply) => Ok(self.voice().listing(&reply)),
+            Err(_) if matches!(op, Op::TaskDone { .. }) && self.team.was_stale(agent) => {
+                Err(self.tell(agent, &[], &[Refusal::Stale]).0)
+            }
             Err(error) => Err(format!("{}\n{}", error.cause, error.hint)),
         }
     }

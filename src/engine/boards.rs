@@ -6,7 +6,7 @@ use crate::{
     model::BoardFile::{Discussions as TOPICS, Whiteboard as BOARD},
     project::files::{self, Stamp},
 };
-use std::path::PathBuf;
+use std::{collections::BTreeMap, path::PathBuf};
 
 /// The last good text of each file.
 #[derive(Default)]
@@ -174,21 +174,30 @@ impl Engine {
 
     /// The second and third writes of a decision, for each one that has no mark.
     fn finish_decisions(&mut self) -> Result<(), Setback> {
-        let language = self.config().language;
-        let unmarked = self.boards.discussions.decided().filter(|(.., marked)| !marked);
-        let unmarked: Vec<_> =
-            unmarked.filter_map(|(topic, ..)| Some((topic.id, topic.decision()?.to_owned()))).collect();
-        if unmarked.is_empty() {
-            return Ok(());
-        }
+        let Boards { whiteboard, discussions, .. } = &self.boards;
+        let lines: BTreeMap<_, _> =
+            whiteboard.entries().filter_map(|entry| Some((entry.topic?, entry.text.as_str()))).collect();
         // On a board that was kept by hand until now, a topic's line stays in its author's words.
         let kept_by_hand = !self.team.saved.copies.contains_key(&BOARD);
-        let has_line = |topic| self.boards.whiteboard.entries().any(|entry| entry.topic == Some(topic));
-        let to_post: Vec<_> =
-            unmarked.iter().filter(|(topic, _)| !(kept_by_hand && has_line(*topic))).cloned().collect();
-        self.put_whiteboard(self.boards.whiteboard.post(&to_post, language))?;
-        let ids: Vec<_> = unmarked.iter().map(|(topic, _)| *topic).collect();
-        self.put_discussions(Some(self.boards.discussions.mark(&ids, language)))
+        let (mut to_post, mut to_mark) = (Vec::new(), Vec::new());
+        for (topic, _, marked) in discussions.decided() {
+            let (line, decision) = (lines.get(&topic.id).copied(), topic.decision().unwrap_or_default());
+            // People put a revision above the mark that is already there.
+            let outdated = line.is_some_and(|line| line != decision)
+                && self.team.decision(topic.id).is_some_and(|old| old != decision && Some(old) == line);
+            if outdated || !(marked || (kept_by_hand && line.is_some())) {
+                to_post.push((topic.id, decision.to_owned()));
+            }
+            to_mark.extend((!marked).then_some(topic.id));
+        }
+        let language = self.config().language;
+        if !to_post.is_empty() {
+            self.put_whiteboard(whiteboard.post(&to_post, language))?;
+        }
+        if !to_mark.is_empty() {
+            self.put_discussions(Some(self.boards.discussions.mark(&to_mark, language)))?;
+        }
+        Ok(())
     }
 
     pub(super) fn edit_boards(&mut self, edit: &BoardEdit, by: &Actor) -> Result<(), Setback> {

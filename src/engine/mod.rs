@@ -3,11 +3,12 @@
 //! Whoever holds the project's lock runs it: the supervisor, or a single command while the team is down.
 
 mod agents;
+mod audit;
 mod boards;
 mod link;
 mod setup;
 
-pub use {agents::end_survivors, link::Link, setup::Setup};
+pub use {agents::end_survivors, audit::audit_boards, link::Link, setup::Setup};
 
 use crate::{
     briefing::Voice,

@@ -24,13 +24,67 @@ pub enum Notice {
     },
     /// Its turn was cut short.
     CarryOn,
+    /// For the lead: the start of a message between teammates.
+    Copy {
+        to: String,
+        text: String,
+    },
+    Proposal {
+        text: String,
+    },
+    Asked {
+        topic: TopicId,
+        question: String,
+    },
+    /// For the lead: nobody else is going to answer.
+    Undecided {
+        topic: TopicId,
+        question: String,
+        opinions: Vec<String>,
+    },
+    /// It does not quote the decision. The board news does, and cannot be out of date.
+    Decided {
+        topic: TopicId,
+        revised: bool,
+    },
+    Task {
+        task: TaskId,
+        text: String,
+        corrections: Vec<String>,
+    },
+    Reopened {
+        task: TaskId,
+        reason: String,
+    },
+    /// For the lead.
+    TaskDone {
+        task: TaskId,
+        summary: String,
+    },
+    /// For those who depend on the task's owner.
+    TaskResult {
+        task: TaskId,
+        owner: String,
+        summary: String,
+    },
+    /// For the owner of a task that someone else ended.
+    TaskClosed {
+        task: TaskId,
+    },
+    Stranded {
+        task: TaskId,
+        waiting: String,
+    },
 }
 
 impl Notice {
     /// Whether it belongs among the latest messages of a briefing. The others repeat what a briefing already says,
     /// and could contradict it later.
     pub fn lasting(&self) -> bool {
-        matches!(self, Self::Message { .. } | Self::Rebrief { note: Some(_), .. })
+        matches!(
+            self,
+            Self::Message { .. } | Self::Rebrief { note: Some(_), .. } | Self::Proposal { .. } | Self::TaskDone { .. }
+        )
     }
 }
 
@@ -51,6 +105,39 @@ pub enum Answer {
     },
     Stopping {
         agents: Vec<AgentName>,
+    },
+    Added {
+        entry: EntryId,
+    },
+    Retired {
+        entry: EntryId,
+    },
+    Proposed,
+    Opened {
+        topic: TopicId,
+        asked: String,
+    },
+    Said {
+        topic: TopicId,
+    },
+    Decided {
+        topic: TopicId,
+        revised: bool,
+    },
+    Assigned {
+        task: TaskId,
+        to: String,
+        waiting: bool,
+    },
+    TaskDone {
+        task: TaskId,
+    },
+    Reopened {
+        task: TaskId,
+    },
+    Cancelled {
+        task: TaskId,
+        waiting: String,
     },
 }
 
@@ -90,6 +177,37 @@ pub enum Refusal {
     TeamDown,
     /// A post that came twice, or at a time when it cannot be acted on. It is not lost.
     PostHeld,
+    TeammatesOnly,
+    AlreadyPosted {
+        entry: EntryId,
+    },
+    AlreadyDecided {
+        topic: TopicId,
+    },
+    NoSuchConnection {
+        name: String,
+        known: String,
+    },
+    NotOwner {
+        task: TaskId,
+        owner: String,
+    },
+    TaskOver {
+        task: TaskId,
+        state: TaskState,
+    },
+    TooManyTasks {
+        limit: usize,
+    },
+    UnreadCorrection {
+        task: TaskId,
+    },
+    /// The board changed while the model was answering. The news follows.
+    Stale,
+    BoardFile {
+        path: String,
+        is_lead: bool,
+    },
 }
 
 impl Phrase for Notice {

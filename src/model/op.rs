@@ -42,6 +42,45 @@ pub enum Op {
     Inbox {
         all: bool,
     },
+    BoardAdd {
+        text: String,
+    },
+    BoardRetire {
+        entry: EntryId,
+    },
+    BoardPropose {
+        text: String,
+    },
+    TopicOpen {
+        question: String,
+        ask: Option<Vec<String>>,
+        connection: Option<String>,
+    },
+    TopicSay {
+        topic: TopicId,
+        text: String,
+    },
+    TopicDecide {
+        topic: TopicId,
+        decision: String,
+        reason: String,
+    },
+    TaskAssign {
+        to: String,
+        text: String,
+        after: Option<Vec<TaskId>>,
+    },
+    TaskDone {
+        task: TaskId,
+        summary: String,
+    },
+    TaskReopen {
+        task: TaskId,
+        reason: String,
+    },
+    TaskCancel {
+        task: TaskId,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -88,12 +88,18 @@ pub struct Usage {
 /// What a tool call would change.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ToolCall {
-    /// Absolute paths.
-    pub writes: Vec<PathBuf>,
+    pub writes: Vec<Target>,
     /// It is an editing tool, so the role's scope may stand in for a prompt.
     pub editor: bool,
     /// Git subcommands in it that discard uncommitted work.
     pub discards: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Target {
+    /// Absolute, with `..` and links resolved.
+    pub path: PathBuf,
+    pub is_folder: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -113,6 +113,17 @@ pub struct Posted {
     pub topic: Option<TopicId>,
 }
 
+impl Posted {
+    pub fn bracketed_tag(&self) -> String {
+        if self.tag.is_empty() { String::new() } else { format!("[{}]", self.tag) }
+    }
+
+    /// The text, and for a decision its topic. `word` is what a topic is called.
+    pub fn cited(&self, word: &str) -> String {
+        self.topic.map_or(self.text.clone(), |topic| format!("{} ({word}{topic})", self.text))
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
     pub id: EntryId,
@@ -146,7 +157,30 @@ pub enum Remark {
     Decision { text: String, reason: String, revised: bool },
 }
 
+impl Remark {
+    /// A label and a text, for the user.
+    pub fn parts(&self) -> (String, String) {
+        match self {
+            Self::Opinion { by, text } => (if by.is_empty() { "-".into() } else { format!("[{by}]") }, text.clone()),
+            Self::Decision { text, reason, revised } => (
+                if *revised { "Decision (revised):" } else { "Decision:" }.into(),
+                if reason.is_empty() { text.clone() } else { format!("{text}. Reason: {reason}") },
+            ),
+        }
+    }
+}
+
 impl Topic {
+    /// How far it has got, for the user.
+    pub fn standing(&self) -> String {
+        match self.decisions().count() {
+            0 if self.waiting_for.is_empty() => "open".into(),
+            0 => format!("waiting for {}", text::join(&self.waiting_for)),
+            1 => "decided".into(),
+            _ => "revised".into(),
+        }
+    }
+
     /// Its decisions, oldest first.
     pub fn decisions(&self) -> impl DoubleEndedIterator<Item = &str> {
         self.remarks.iter().filter_map(|remark| match remark {
@@ -179,6 +213,26 @@ pub struct Task {
     /// Why it was reopened, oldest first.
     pub corrections: Vec<String>,
     pub summary: Option<String>,
+}
+
+impl Task {
+    /// How far it has got, for the user.
+    pub fn standing(&self) -> String {
+        match self.state {
+            TaskState::Waiting => format!("waiting for {}", text::join(&self.after)),
+            state => state.to_string(),
+        }
+    }
+
+    /// Its text, corrections and result, for the user.
+    pub fn history(&self) -> String {
+        let corrections = self.corrections.iter().map(|correction| format!("\nCorrection: {correction}"));
+        [self.text.clone()]
+            .into_iter()
+            .chain(corrections)
+            .chain(self.summary.iter().map(|summary| format!("\nResult: {summary}")))
+            .collect()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]

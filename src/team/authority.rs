@@ -7,12 +7,16 @@ enum Who {
     /// The lead, and the user.
     Lead,
     User,
+    Teammates,
 }
 
 fn who(op: &str) -> Who {
     match op {
-        "read" | "send" => Who::Anyone,
-        "rebrief" => Who::Lead,
+        "read" | "send" | "topic_open" | "topic_say" | "task_done" => Who::Anyone,
+        "board_add" | "board_retire" | "topic_decide" | "task_assign" | "task_reopen" | "task_cancel" | "rebrief" => {
+            Who::Lead
+        }
+        "board_propose" => Who::Teammates,
         _ => Who::User,
     }
 }
@@ -24,6 +28,7 @@ impl Team {
         match who(op) {
             Who::Lead if !is_user && *actor != self.lead() => Err(Refusal::LeadOnly { tool: op }),
             Who::User if !is_user => Err(Refusal::UserOnly),
+            Who::Teammates if is_user || *actor == self.lead() => Err(Refusal::TeammatesOnly),
             _ => Ok(()),
         }
     }

@@ -1,4 +1,4 @@
-//! Following the two files. Every announcement comes from comparing what they say with what they said,
+//! The board's entries. Every announcement comes from comparing what the file says with what it said,
 //! so a hand edit is news like any other.
 
 use super::*;
@@ -45,32 +45,38 @@ impl Team {
         let replaced = |old: &Entry, new: &Posted| new.topic.is_some() && old.line.topic == new.topic;
         for old in removed.iter().filter(|old| old.line.topic.is_none() || !added.iter().any(|new| replaced(old, new)))
         {
-            self.record(LogKind::Entry, by.clone(), None, format!("retired entry {}: {}", old.id, old.line.text));
+            self.changed(LogKind::Entry, by, None, format!("retired entry {}: {}", old.id, old.line.text));
         }
         for line in added {
             let Some(topic) = line.topic else {
-                self.record(LogKind::Entry, by.clone(), None, format!("posted: {}", line.text));
+                self.changed(LogKind::Entry, by, None, format!("posted: {}", line.text));
                 continue;
             };
             let revised = removed.iter().any(|old| replaced(old, line))
                 || self.topics.get(&topic).is_some_and(|topic| topic.decisions().count() > 1);
             let (kind, verb) = if revised { (LogKind::Revision, "revised") } else { (LogKind::Decision, "decided") };
-            self.record(kind, by.clone(), None, format!("{verb} topic {topic}: {}", line.text));
+            self.changed(kind, by, None, format!("{verb} topic {topic}: {}", line.text));
+            self.announce_decision(topic, revised, by);
         }
     }
 
-    /// Takes in the topics. `by` is as for [`Team::see_entries`].
-    pub fn see_topics<'a>(&mut self, topics: impl Iterator<Item = &'a Topic>, by: Option<&Actor>) {
-        let _old = std::mem::replace(&mut self.topics, topics.map(|topic| (topic.id, topic.clone())).collect());
-        let last = self.topics.keys().next_back().copied().unwrap_or_default();
-        if last > self.saved.counters.topic {
-            self.saved.counters.edit().topic = last;
+    pub(super) fn board_add(&mut self, actor: &Actor, given: &str) -> Ruling {
+        let text = accept_line("text", given)?;
+        if let Some(entry) = self.saved.entries.values().find(|entry| entry.line.text == text) {
+            return Err(Refusal::AlreadyPosted { entry: entry.id });
         }
-        let _ = by;
+        let entry = EntryId(self.saved.counters.entry.0 + 1);
+        Ok(Answer::Added { entry }.after(BoardEdit::Add { tag: self.tag(actor), text }))
     }
 
-    pub(super) fn waiting_for(&self, topic: TopicId) -> Vec<AgentName> {
-        self.saved.asks.get(&topic).map(|ask| ask.waiting_for.clone()).unwrap_or_default()
+    pub(super) fn board_retire(&mut self, id: EntryId) -> Ruling {
+        let entry = self.saved.entries.get(&id).ok_or(Refusal::NoSuch { what: Subject::Board, id: id.0 })?;
+        Ok(Answer::Retired { entry: id }.after(BoardEdit::Retire(entry.line.clone())))
+    }
+
+    pub(super) fn board_propose(&mut self, actor: &Actor, given: &str) -> Ruling {
+        self.mail(actor, &self.lead(), Notice::Proposal { text: accept_line("text", given)? }, true);
+        Ok(Answer::Proposed.into())
     }
 
     /// The edits that bring the board in line with the constraints in team.toml.

@@ -87,6 +87,8 @@ pub struct Turn {
     /// What came with a typed prompt. Esc before any output withdraws it.
     pub withdrawable: Option<Handout>,
     pub typed: bool,
+    /// The answer that is being carried out was written before the board's latest change.
+    pub stale: bool,
 }
 
 #[derive(Debug)]

@@ -4,6 +4,8 @@ use super::{saved::Lane, *};
 
 /// The most messages that may wait for one recipient.
 const MAILBOX_LIMIT: usize = 10_000;
+/// How much of a message between teammates the lead is given.
+const COPY_LENGTH: usize = 300;
 /// How many received messages are kept for briefings, `read` and `inbox --all`.
 const KEPT: usize = 20;
 
@@ -43,7 +45,14 @@ impl Team {
         self.queue(from, to, notice, wake)
     }
 
-    pub(super) fn queue(&mut self, from: &Actor, to: &Actor, notice: Notice, wake: bool) -> Address {
+    /// Queues a message about something that has been logged already. Nobody is told of their own doing.
+    pub(super) fn tell(&mut self, from: &Actor, to: &AgentName, notice: Notice, wake: bool) {
+        if from.agent() != Some(to) && self.config.role(to).is_some() {
+            self.queue(from, &to.into(), notice, wake);
+        }
+    }
+
+    fn queue(&mut self, from: &Actor, to: &Actor, notice: Notice, wake: bool) -> Address {
         let id = self.saved.counters.edit().message.bump();
         let mail = Mail { id, at: self.now.wall, from: from.clone(), notice, wake, repeated: false };
         self.saved.mail.insert((to.clone(), if wake { Lane::Wake } else { Lane::Quiet }, id), mail);
@@ -64,6 +73,14 @@ impl Team {
         }
         let sent =
             recipients.iter().map(|to| self.mail(from, to, Notice::Message { text: text.clone() }, !fyi)).collect();
+        if let (Actor::Agent(_), [to @ Actor::Agent(name)]) = (from, &recipients[..])
+            && ![from, to].contains(&&self.lead())
+            && self.queued(&self.lead()) < MAILBOX_LIMIT
+        {
+            let copy =
+                Notice::Copy { to: self.config.title(name).into(), text: text::line(&text::clip(&text, COPY_LENGTH)) };
+            self.queue(from, &self.lead(), copy, false);
+        }
         let stopped = text::join(recipients.iter().filter_map(Actor::agent).filter(|to| self.live[to].is_stopped()));
         Ok(Outcome::Done { answer: Answer::Sent { to: text::join(&recipients), stopped }, edit: None, sent })
     }

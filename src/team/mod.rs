@@ -6,14 +6,17 @@
 mod authority;
 mod boards;
 mod context;
+mod guard;
 mod lifecycle;
 mod live;
 mod mail;
 mod posts;
 mod saved;
 mod status;
+mod tasks;
 #[cfg(test)]
 mod tests;
+mod topics;
 mod turns;
 
 pub use {saved::Saved, turns::Response};
@@ -66,6 +69,12 @@ impl From<Answer> for Outcome {
     }
 }
 
+impl Answer {
+    fn after(self, edit: BoardEdit) -> Outcome {
+        Outcome::Done { answer: self, edit: Some(edit), sent: Vec::new() }
+    }
+}
+
 type Ruling<T = Outcome> = Result<T, Refusal>;
 
 pub struct Team {
@@ -85,6 +94,8 @@ pub struct Team {
     told: Vec<Need>,
     /// Entries retired up to this revision are no longer kept.
     forgotten: Revision,
+    /// Counts changes to entries, topics and tasks.
+    changes: u64,
 }
 
 impl Team {
@@ -102,6 +113,7 @@ impl Team {
             alarm: None,
             told: Vec::new(),
             forgotten: Revision::default(),
+            changes: 0,
         }
     }
 
@@ -120,6 +132,20 @@ impl Team {
             Op::Restart { agent } => self.restart(agent),
             Op::Stop { agent } => self.stop(agent),
             Op::Inbox { all } => Ok(Outcome::Mail(self.inbox(*all))),
+            Op::BoardAdd { text } => self.board_add(actor, text),
+            Op::BoardRetire { entry } => self.board_retire(*entry),
+            Op::BoardPropose { text } => self.board_propose(actor, text),
+            Op::TopicOpen { question, ask, connection } => {
+                self.topic_open(actor, question, ask.as_deref().unwrap_or_default(), connection.as_deref())
+            }
+            Op::TopicSay { topic, text } => self.topic_say(actor, *topic, text),
+            Op::TopicDecide { topic, decision, reason } => self.topic_decide(*topic, decision, reason),
+            Op::TaskAssign { to, text, after } => {
+                self.task_assign(actor, to, text, after.as_deref().unwrap_or_default())
+            }
+            Op::TaskDone { task, summary } => self.task_done(actor, *task, summary),
+            Op::TaskReopen { task, reason } => self.task_reopen(actor, *task, reason),
+            Op::TaskCancel { task } => self.task_cancel(actor, *task),
         }
     }
 
@@ -159,6 +185,12 @@ impl Team {
         Actor::from(&self.config.lead)
     }
 
+    /// Logs a change to an entry, a topic or a task.
+    fn changed(&mut self, kind: LogKind, by: &Actor, to: Option<&AgentName>, text: String) {
+        self.changes += 1;
+        self.record(kind, by.clone(), to.map(Actor::from), text);
+    }
+
     fn record(&mut self, kind: LogKind, from: impl Into<Actor>, to: Option<Actor>, text: impl Into<String>) {
         let entry = LogEntry { at: self.now.wall, kind, from: from.into(), to, text: text.into() };
         self.log.push(Happening { entry, notice: None });
@@ -172,4 +204,9 @@ fn accept(field: &'static str, given: &str, limit: usize) -> Ruling<String> {
     }
     let cleaned = text::clean(given);
     if cleaned.trim().is_empty() { Err(Refusal::Empty { field }) } else { Ok(cleaned.trim_end().into()) }
+}
+
+/// Text for one line of a board file.
+fn accept_line(field: &'static str, given: &str) -> Ruling<String> {
+    accept(field, given, text::ENTRY_LIMIT).map(|text| text::line(&text))
 }

@@ -69,6 +69,7 @@ impl Team {
             needs_user: needs.iter().map(Need::line).collect(),
             needs,
             agents: self.config.roles.iter().map(agent).collect(),
+            changes: self.changes,
             ..Status::default()
         }
     }

@@ -17,10 +17,10 @@ pub enum Response {
         refusals: Vec<Refusal>,
     },
     Refuse(Refusal),
-}
-
-impl Response {
-    const TELL: Self = Self::Tell { fresh: Vec::new(), refusals: Vec::new() };
+    /// Say why a call was denied, and nothing else.
+    Explain(Refusal),
+    /// Refuse the call, with the news that it would have missed.
+    Stale,
 }
 
 impl Team {
@@ -86,7 +86,7 @@ impl Team {
             }
             Beginning::New | Beginning::Resumed => {}
         }
-        Response::TELL
+        Response::Tell { fresh: Vec::new(), refusals: Vec::new() }
     }
 
     fn prompted(&mut self, agent: &AgentName, id: String, post: Option<PostId>) -> Response {
@@ -111,20 +111,15 @@ impl Team {
         turn
     }
 
-    fn tool_starting(&mut self, agent: &AgentName, _call: &ToolCall, subagent: bool) -> Response {
-        if !subagent {
-            self.turn(agent);
-        }
-        Response::Pass
-    }
-
-    fn tools_done(&mut self, agent: &AgentName, _batch: &Batch, subagent: bool) -> Response {
+    fn tools_done(&mut self, agent: &AgentName, batch: &Batch, subagent: bool) -> Response {
+        // A deny rule gives the model no reason, so the guard's own is added.
+        let refusals: Vec<_> = batch.denied.iter().filter_map(|call| self.guard(agent, call).err()).collect();
         if subagent {
-            return Response::Pass;
+            return refusals.into_iter().next().map_or(Response::Pass, Response::Explain);
         }
-        self.turn(agent);
+        self.turn(agent).stale = false;
         self.advance_posts(agent, true);
-        Response::TELL
+        Response::Tell { fresh: Vec::new(), refusals }
     }
 
     fn turn_ended(&mut self, agent: &AgentName, id: &str, how: Ending) {

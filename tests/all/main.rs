@@ -1,6 +1,8 @@
 //! The integration tests, as one binary. Those with a team run real Claude Code against the scripted model.
 
+mod article;
 mod attach;
+mod boards;
 mod briefings;
 mod config;
 mod layers;
@@ -8,3 +10,4 @@ mod lifecycle;
 mod messages;
 mod rig;
 mod status;
+mod tools;

@@ -225,7 +225,17 @@ impl Rig {
     /// Wakes the agent with a message of its own, and returns the request that has it.
     #[track_caller]
     pub fn poke(&self, agent: &str) -> Arc<Request> {
+        self.prompt(agent, [])
+    }
+
+    /// Like `poke`, with the steps that the model is to take once it has the message.
+    #[track_caller]
+    fn prompt<const N: usize>(&self, agent: &str, steps: [Step; N]) -> Arc<Request> {
         let word = format!("poke-{}", uuid::Uuid::new_v4().simple());
+        self.model.script(
+            agent,
+            steps.into_iter().enumerate().map(|(at, step)| if at == 0 { step.when(&word) } else { step }),
+        );
         self.ok(&["send", agent, &word]);
         self.hears(agent, &word)
     }
@@ -233,8 +243,7 @@ impl Rig {
     /// Has the agent take these steps, and returns the request after each, once its turn is over.
     #[track_caller]
     pub fn act<const N: usize>(&self, agent: &str, steps: [Step; N]) -> [Arc<Request>; N] {
-        self.model.script(agent, steps);
-        let mut last = self.poke(agent);
+        let mut last = self.prompt(agent, steps);
         let after = [(); N].map(|()| {
             last = self.request(agent, |request| request.index > last.index);
             last.clone()
@@ -247,16 +256,14 @@ impl Rig {
     #[track_caller]
     pub fn busy(&self, agent: &str, step: Step) -> Gate {
         let gate = Gate::default();
-        self.model.script(agent, [step.behind(&gate)]);
-        self.poke(agent);
+        self.prompt(agent, [step.behind(&gate)]);
         gate
     }
 
     /// Has the agent's context compacted, and returns its first request afterwards.
     #[track_caller]
     pub fn compact(&self, agent: &str) -> Arc<Request> {
-        self.model.script(agent, [Step::say("Full.").filling_context()]);
-        let full = self.poke(agent);
+        let full = self.prompt(agent, [Step::say("Full.").filling_context()]);
         self.until_state(agent, AgentState::Idle);
         let after = self.poke(agent);
         self.until_state(agent, AgentState::Idle);

@@ -5,7 +5,8 @@ fn an_idle_team_has_no_alarm() {
     let mut bench = Bench::up(TRIO);
     bench.send("user", "fe", "hello");
     assert_eq!(bench.answer("fe"), ["message"]);
-    assert_eq!((bench.team.alarm(), bench.answer("pm")), (None, NOTHING.map(String::from).to_vec()));
+    assert_eq!(bench.team.alarm(), None);
+    assert_eq!(bench.answer("pm"), NOTHING);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The rules, with no process and a simulated clock.
 
 mod delivery;
+mod work;
 
 use super::*;
 use serde_json::json;
@@ -73,8 +74,38 @@ impl Bench {
         if outcome.is_err() {
             self.team.saved.tables().iter_mut().for_each(|(_, table)| table.undo());
         }
+        if let Ok(Outcome::Done { edit: Some(edit), .. }) = &outcome {
+            self.edit_boards(edit.clone(), &actor(who));
+        }
         self.settle();
         outcome
+    }
+
+    /// What the engine and the files would make of an edit.
+    fn edit_boards(&mut self, edit: BoardEdit, by: &Actor) {
+        let mut lines: Vec<_> = self.team.saved.entries.values().map(|entry| entry.line.clone()).collect();
+        let mut topics = self.team.topics.clone();
+        match edit {
+            BoardEdit::Add { tag, text } => lines.push(Posted { tag, text, topic: None }),
+            BoardEdit::Retire(gone) => lines.retain(|line| *line != gone),
+            BoardEdit::Open { topic, question } => {
+                drop(topics.insert(topic, Topic { id: topic, question, ..Topic::default() }))
+            }
+            BoardEdit::Say { topic, tag, text } => {
+                topics.get_mut(&topic).unwrap().remarks.push(Remark::Opinion { by: tag, text })
+            }
+            BoardEdit::Decide { topic, decision, reason } => {
+                lines.retain(|line| line.topic != Some(topic));
+                lines.push(Posted { tag: "Decision".into(), text: decision.clone(), topic: Some(topic) });
+                topics.get_mut(&topic).unwrap().remarks.push(Remark::Decision {
+                    text: decision,
+                    reason,
+                    revised: false,
+                });
+            }
+        }
+        self.team.see_topics(topics.values(), Some(by));
+        self.team.see_entries(lines.iter(), Some(by));
     }
 
     #[track_caller]
@@ -93,6 +124,7 @@ impl Bench {
         let response = self.team.report(&agent, self.team.live[&agent].launch, report);
         let digest = match &response {
             Response::Tell { fresh, .. } => self.team.digest(&agent, fresh),
+            Response::Stale => self.team.digest(&agent, &[]),
             _ => Digest::default(),
         };
         if matches!(response, Response::Tell { .. }) || digest != Digest::default() {

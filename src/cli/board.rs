@@ -1,0 +1,54 @@
+use super::{
+    output::{self, BOLD, DIM, Format, note, plain},
+    perform, text_or_stdin,
+};
+use crate::{engine::Link, model::*, project::Project};
+
+/// Show or change the whiteboard
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  teamctl board add \"No inline styles\"\n  teamctl board retire 3")]
+pub struct Board {
+    #[command(subcommand)]
+    action: Option<Action>,
+    #[command(flatten)]
+    format: Format,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// List the entries with their numbers (the default)
+    Show,
+    /// Post a fact or a constraint
+    Add {
+        #[arg(allow_hyphen_values = true)]
+        text: String,
+    },
+    /// Take an entry off the board
+    Retire {
+        #[arg(value_name = "N")]
+        entry: EntryId,
+    },
+}
+
+impl Board {
+    pub fn run(self, project: &Project) -> Result<()> {
+        match self.action.unwrap_or(Action::Show) {
+            Action::Add { text } => perform(project, Op::BoardAdd { text: text_or_stdin(text)? }),
+            Action::Retire { entry } => perform(project, Op::BoardRetire { entry }),
+            Action::Show => {
+                let board: BoardView = Link::open(project)?.read(Subject::Board)?;
+                board
+                    .problem
+                    .iter()
+                    .for_each(|problem| note(&format!("note: {problem}; the last good copy is in use")));
+                let row = |entry: &Entry| {
+                    [(DIM, entry.id.to_string()), (BOLD, entry.line.bracketed_tag()), plain(entry.line.cited("Topic "))]
+                };
+                self.format.list(&board, "The board is empty.", |board| {
+                    output::table(&board.entries.iter().map(row).collect::<Vec<_>>())
+                });
+                Ok(())
+            }
+        }
+    }
+}

@@ -1,0 +1,80 @@
+use super::{
+    output::{self, BOLD, DIM, Format, plain},
+    perform, text_or_stdin,
+};
+use crate::{engine::Link, model::*, project::Project};
+
+/// Show or change who owes what
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  teamctl task assign qa \"Test the button\" --after 1\n  teamctl task reopen 1 \"The icon is missing\""
+)]
+pub struct Tasks {
+    #[command(subcommand)]
+    action: Option<Action>,
+    #[command(flatten)]
+    format: Format,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// List the tasks (the default)
+    List,
+    /// Give an agent a task, which stays in its briefing until it is done
+    Assign {
+        agent: String,
+        #[arg(allow_hyphen_values = true)]
+        text: String,
+        /// Start it only when these tasks are done
+        #[arg(long, value_name = "N", value_delimiter = ',')]
+        after: Vec<TaskId>,
+    },
+    /// Mark a task done
+    Done {
+        #[arg(value_name = "N")]
+        task: TaskId,
+        /// What came of it
+        summary: Option<String>,
+    },
+    /// Add a correction to a task, and open it again if it was done
+    Reopen {
+        #[arg(value_name = "N")]
+        task: TaskId,
+        #[arg(allow_hyphen_values = true)]
+        reason: String,
+    },
+    /// Drop a task
+    Cancel {
+        #[arg(value_name = "N")]
+        task: TaskId,
+    },
+}
+
+impl Tasks {
+    pub fn run(self, project: &Project) -> Result<()> {
+        let op = match self.action.unwrap_or(Action::List) {
+            Action::Assign { agent, text, after } => {
+                Op::TaskAssign { to: agent, text: text_or_stdin(text)?, after: Some(after) }
+            }
+            Action::Done { task, summary } => Op::TaskDone { task, summary: summary.unwrap_or_default() },
+            Action::Reopen { task, reason } => Op::TaskReopen { task, reason: text_or_stdin(reason)? },
+            Action::Cancel { task } => Op::TaskCancel { task },
+            Action::List => {
+                let tasks: Vec<Task> = Link::open(project)?.read(Subject::Tasks)?;
+                let row = |task: &Task| {
+                    [
+                        (DIM, task.id.to_string()),
+                        (BOLD, task.owner.to_string()),
+                        plain(task.standing()),
+                        plain(task.history()),
+                    ]
+                };
+                self.format.list(&tasks, "There are no tasks.", |tasks| {
+                    output::table(&tasks.iter().map(row).collect::<Vec<_>>())
+                });
+                return Ok(());
+            }
+        };
+        perform(project, op)
+    }
+}

@@ -1,0 +1,46 @@
+//! What `check` finds in the two files. It changes neither.
+
+use super::{boards::read, *};
+use crate::board::{Discussions, Whiteboard};
+use std::collections::BTreeMap;
+
+/// The errors, and what is only worth mentioning.
+pub fn audit_boards(config: &Config) -> (Vec<Error>, Vec<String>) {
+    let (mut errors, mut notes) = (Vec::new(), Vec::new());
+    let [board, topics] = BoardFile::BOTH
+        .map(|file| read(config, file).map_err(|error| errors.push(error)).ok().flatten().unwrap_or_default());
+    let (board, topics) = (Whiteboard::parse(board), Discussions::parse(topics));
+    let (board_name, topics_name) = (config.whiteboard.display(), config.discussions.display());
+    if let Some(heading) = board.decisions_section() {
+        let hint = format!(
+            "agents are not briefed on it: record each decision in {topics_name}, or move its line to the board"
+        );
+        errors.push(Error::new("the whiteboard has a decisions section", hint).at(Place::new(
+            &board_name,
+            &board.text,
+            heading,
+        )));
+    }
+    let lines: BTreeMap<_, _> = board.entries().filter_map(|entry| Some((entry.topic?, entry.text.as_str()))).collect();
+    for (topic, decision, marked) in topics.decided() {
+        let line = lines.get(&topic.id).copied();
+        let superseded = line != topic.decision() && topic.decisions().any(|earlier| Some(earlier) == line);
+        let cause = format!("the decision on topic {} is not on the board", topic.id);
+        let hint = match (line, marked) {
+            (None, true) => {
+                notes.push(format!(
+                    "{cause}. It has the mark, so it counts as retired; remove the mark to have it posted"
+                ));
+                continue;
+            }
+            (Some(_), _) if superseded => "the board has an earlier one: put its line right by hand",
+            (None, false) => "`teamctl board` posts it, as does any other operation",
+            (Some(_), _) => continue,
+        };
+        errors.push(Error::new(cause, hint).at(Place::new(&topics_name, &topics.text, decision)));
+    }
+    notes.extend(
+        topics.repeats.iter().map(|(id, _)| format!("{topics_name} has a second topic {id}; the two are read as one")),
+    );
+    (errors, notes)
+}

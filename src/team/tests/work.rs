@@ -1,0 +1,104 @@
+//! Topics, tasks and news.
+
+use super::*;
+
+pub fn assign(bench: &mut Bench, to: &str, after: &[u64]) {
+    bench.ask("pm", json!({"op": "task_assign", "to": to, "text": "job", "after": after}));
+}
+
+fn decide(bench: &mut Bench, decision: &str) {
+    bench.ask("pm", json!({"op": "topic_decide", "topic": 1, "decision": decision, "reason": "why"}));
+}
+
+pub fn edit(path: &str) -> Report {
+    let writes = vec![Target { path: format!("/project/{path}").into(), is_folder: false }];
+    Report::ToolStarting { call: ToolCall { writes, editor: true, discards: Vec::new() }, subagent: false }
+}
+
+#[test]
+fn only_the_last_opinion_wakes_the_lead() {
+    let mut bench =
+        Bench::up(&format!("{TRIO}[[connections]]\narea = 'Sidebar'\nroles = {{ pm = 'a', fe = 'b', qa = 'c' }}"));
+    bench.ask("user", json!({"op": "topic_open", "question": "Where?", "connection": "sidebar"}));
+    for agent in ["fe", "qa"] {
+        assert_eq!((bench.waiting("pm"), bench.answer(agent)), (0, vec!["asked".into()]));
+        bench.ask(agent, json!({"op": "topic_say", "topic": 1, "text": "here"}));
+    }
+    let opinions = vec!["[FE] here".into(), "[QA] here".into()];
+    assert_eq!(
+        bench.take("pm")[0].notice,
+        Notice::Undecided { topic: TopicId(1), question: "Where?".into(), opinions }
+    );
+}
+
+#[test]
+fn news_is_the_difference_and_comes_once() {
+    let mut bench = Bench::up(TRIO);
+    bench.ask("pm", json!({"op": "topic_open", "question": "Where?"}));
+    decide(&mut bench, "top");
+    bench.prompt("fe", None);
+    bench.ask("pm", json!({"op": "board_add", "text": "short-lived"}));
+    bench.ask("pm", json!({"op": "board_retire", "entry": 2}));
+    decide(&mut bench, "left");
+    decide(&mut bench, "bottom");
+    let texts = |top: Top<Entry>| top.items.into_iter().map(|entry| entry.line.text).collect::<Vec<_>>();
+    let mut hear = |agent| bench.tool(agent).1.news.map(|news| [news.revised, news.added, news.removed].map(texts));
+    assert_eq!(hear("fe"), Some([vec!["bottom".to_owned()], vec![], vec![]]));
+    assert_eq!(hear("qa"), Some([vec![], vec!["bottom".to_owned()], vec![]]));
+    assert_eq!((hear("fe"), hear("pm")), (None, None));
+}
+
+#[test]
+fn every_edit_of_an_answer_that_predates_a_change_is_refused() {
+    let mut bench = Bench::up(TRIO);
+    assign(&mut bench, "fe", &[]);
+    bench.take("fe");
+    bench.ask("user", json!({"op": "board_add", "text": "rule"}));
+    let (response, digest) = bench.report("fe", edit("a"));
+    assert!(response == Response::Stale && digest.news.is_some());
+    assert_eq!(bench.report("fe", edit("b")), (Response::Stale, Digest::default()));
+    assert_eq!(bench.try_ask("fe", json!({"op": "task_done", "task": 1, "summary": "s"})), Err(Refusal::Stale));
+    bench.tool("fe");
+    assert_ne!(bench.report("fe", edit("b")).0, Response::Stale);
+}
+
+#[test]
+fn a_task_starts_when_those_before_it_are_done() {
+    let mut bench = Bench::up(TRIO);
+    assign(&mut bench, "fe", &[]);
+    assign(&mut bench, "qa", &[1]);
+    assign(&mut bench, "fe", &[1]);
+    let own_number = bench.try_ask("pm", json!({"op": "task_assign", "to": "fe", "text": "loop", "after": [4]}));
+    assert_eq!(own_number, Err(Refusal::NoSuch { what: Subject::Tasks, id: 4 }));
+    assert_eq!((bench.take("fe").len(), bench.waiting("qa")), (1, 0));
+    let done = json!({"op": "task_done", "task": 1, "summary": "built"});
+    assert!(matches!(bench.try_ask("qa", done.clone()), Err(Refusal::NotOwner { .. })));
+    bench.ask("fe", done);
+    assert_eq!(bench.answer("pm"), ["task_done"]);
+    assert_eq!(bench.answer("qa"), ["task", "task_result"]);
+    assert_eq!(bench.answer("fe"), ["task"]);
+}
+
+#[test]
+fn the_lead_hears_of_tasks_that_wait_for_a_cancelled_one_and_can_free_them() {
+    let mut bench = Bench::up(TRIO);
+    assign(&mut bench, "fe", &[]);
+    assign(&mut bench, "qa", &[1]);
+    bench.ask("user", json!({"op": "task_cancel", "task": 1}));
+    assert_eq!(bench.take("pm")[0].notice, Notice::Stranded { task: TaskId(1), waiting: "2".into() });
+    assert_eq!(bench.waiting("qa"), 0);
+    bench.ask("pm", json!({"op": "task_reopen", "task": 2, "reason": "go ahead"}));
+    assert_eq!(bench.answer("qa"), ["task"]);
+}
+
+#[test]
+fn a_task_cannot_be_finished_past_a_correction_that_is_on_its_way() {
+    let mut bench = Bench::up(TRIO);
+    assign(&mut bench, "fe", &[]);
+    bench.take("fe");
+    bench.ask("pm", json!({"op": "task_reopen", "task": 1, "reason": "also this"}));
+    let done = json!({"op": "task_done", "task": 1, "summary": "built"});
+    assert_eq!(bench.try_ask("fe", done.clone()), Err(Refusal::UnreadCorrection { task: TaskId(1) }));
+    bench.take("fe");
+    bench.ask("fe", done);
+}

@@ -1,0 +1,110 @@
+//! The two files, as people and programs treat them.
+
+use crate::rig::*;
+
+const REVISED_BY_HAND: &str = "- **Decision (revised)**: Left. Reason: Room\n→ Posted";
+
+fn decided() -> Rig {
+    let rig = Rig::new(SOLO);
+    rig.ok(&["topic", "open", "Where?"]);
+    rig.ok(&["topic", "decide", "1", "Top", "--reason", "Habit"]);
+    rig
+}
+
+#[test]
+fn fifty_writers_at_once_lose_nothing_with_the_team_down_or_up() {
+    let rig = Rig::new(SOLO);
+    for round in ["down", "up"] {
+        std::thread::scope(|scope| {
+            for n in 0..50 {
+                let rig = &rig;
+                scope.spawn(move || rig.ok(&["board", "add", &format!("{round} {n}.")]));
+            }
+        });
+        (0..50).for_each(|n| once(&rig.read("WHITEBOARD.md"), &format!("- [User] {round} {n}.\n")));
+        rig.up();
+    }
+}
+
+#[test]
+fn a_crash_between_a_decisions_writes_is_repaired_and_announced() {
+    for writes_made in [1, 2] {
+        let rig = decided();
+        rig.ok(&["task", "assign", "pm", "A job"]);
+        let queued = rig.agent("pm").queued;
+        rig.write(
+            "DISCUSSIONS.md",
+            &rig.read("DISCUSSIONS.md")
+                .replace("→ Posted to the board", "- **Decision (revised)**: Left. Reason: Room"),
+        );
+        if writes_made == 2 {
+            rig.write("WHITEBOARD.md", &rig.read("WHITEBOARD.md").replace("] Top", "] Left"));
+        }
+        assert_eq!(rig.ok(&["board"]), "2  [Decision]  Left (Topic 1)\n");
+        once(&rig.read("DISCUSSIONS.md"), REVISED_BY_HAND);
+        assert_eq!(rig.agent("pm").queued, queued + 1);
+    }
+}
+
+#[test]
+fn a_revision_written_above_the_old_mark_reaches_the_board() {
+    let rig = decided();
+    rig.write("DISCUSSIONS.md", &rig.read("DISCUSSIONS.md").replace("→ Posted", REVISED_BY_HAND));
+    rig.run(&["check"]).ends(1, &["topic 1 is not on the board", "has an earlier one"]);
+    assert_eq!(rig.ok(&["board"]), "2  [Decision]  Left (Topic 1)\n");
+    rig.ok(&["check"]);
+}
+
+#[test]
+fn a_retired_decision_stays_off_and_numbers_are_not_used_again() {
+    let rig = decided();
+    rig.ok(&["board", "retire", "1"]);
+    rig.run(&["board", "retire", "1"]).ends(1, &["no entry 1"]);
+    assert_eq!(rig.ok(&["board", "add", "Next"]), "Entry 2 is on the board.\n");
+    lacks(&rig.read("WHITEBOARD.md"), &["[Decision]"]);
+    rig.write("DISCUSSIONS.md", "# Emptied by hand\n");
+    assert_eq!(rig.ok(&["topic", "open", "Again?"]), "Topic 2 is open.\n");
+}
+
+#[test]
+fn check_reports_an_unposted_decision_and_a_decisions_section() {
+    let rig = Rig::new(SOLO);
+    rig.write("WHITEBOARD.md", "## 掲示板\n\n## 決定事項\n- 右上\n");
+    rig.write("DISCUSSIONS.md", "### トピック３：位置\n- **決定**：右下\n");
+    rig.run(&["check"])
+        .ends(1, &["decisions section", "WHITEBOARD.md:3:1", "topic 3 is not on the board", "DISCUSSIONS.md:2:1"]);
+    lacks(&rig.read("WHITEBOARD.md"), &["右下"]);
+}
+
+#[test]
+fn a_conflicted_or_missing_board_is_served_from_its_last_good_copy() {
+    let rig = decided();
+    let good = rig.read("WHITEBOARD.md");
+    rig.write("WHITEBOARD.md", "## Board\n<<<<<<< HEAD\n- [PM] a\n=======\n- [PM] b\n>>>>>>> other\n");
+    has(&rig.run(&["board"]).ends(0, &["merge conflict at line 2"]).out, &["Top"]);
+    rig.run(&["board", "add", "x"]).ends(1, &["merge conflict", "resolve it"]);
+    rig.run(&["topic", "decide", "1", "Left", "--reason", "r"]).ends(1, &["merge conflict"]);
+    lacks(&rig.read("DISCUSSIONS.md"), &["Left"]);
+    std::fs::remove_file(rig.path("WHITEBOARD.md")).unwrap();
+    rig.run(&["board", "add", "x"]).ends(1, &["missing or empty"]);
+    rig.up();
+    assert_eq!(rig.read("WHITEBOARD.md"), good);
+}
+
+#[test]
+fn a_git_checkout_is_news() {
+    let rig = Rig::started(SOLO);
+    let git = |arguments: &[&str]| {
+        let mut git = rig.command("git");
+        git.args(arguments);
+        Run::of(git, "").ends(0, &[]);
+    };
+    rig.ok(&["board", "add", "Staged"]);
+    git(&["init", "-q"]);
+    git(&["add", "."]);
+    rig.ok(&["board", "retire", "1"]);
+    rig.ok(&["board", "add", "Unstaged"]);
+    rig.poke("pm");
+    git(&["checkout", "--", "WHITEBOARD.md"]);
+    has(&rig.poke("pm").new, &["New:\n- #3 [User] Staged\nNo longer in force:\n- #2 [User] Unstaged"]);
+}
