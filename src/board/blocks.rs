@@ -34,7 +34,9 @@ pub fn line_end(text: &str, at: usize) -> usize {
 pub fn blocks(text: &str) -> Vec<Block> {
     let skip = start(text);
     let (mut blocks, mut depth) = (Vec::new(), 0);
-    for (event, range) in Parser::new(&text[skip..]).into_offset_iter() {
+    // The parser does not end a comment's line at a lone CR. This copy has the same offsets.
+    let lone_cr = (newline(text) == "\r").then(|| text.replace('\r', "\n"));
+    for (event, range) in Parser::new(&lone_cr.as_deref().unwrap_or(text)[skip..]).into_offset_iter() {
         let kind = match (&event, depth) {
             (Event::Start(Tag::Heading { level, .. }), 0) => Some(Kind::Heading(*level as u8)),
             (Event::Start(Tag::Item), 0) => Some(Kind::Item),
@@ -63,7 +65,8 @@ pub fn blocks(text: &str) -> Vec<Block> {
 
 /// A block's lines, each with its range.
 pub fn lines<'a>(text: &'a str, block: &Block) -> impl Iterator<Item = (&'a str, Range<usize>)> {
-    text[block.range.clone()].split_inclusive('\n').scan(block.range.start, |at, whole| {
+    let source = &text[block.range.clone()];
+    source.split_inclusive(if source.contains('\n') { '\n' } else { '\r' }).scan(block.range.start, |at, whole| {
         let (line, start) = (whole.trim_end_matches(['\r', '\n']), *at);
         *at += whole.len();
         Some((line, start..start + line.len()))
@@ -72,7 +75,11 @@ pub fn lines<'a>(text: &'a str, block: &Block) -> impl Iterator<Item = (&'a str,
 
 /// The line ending that the file uses.
 pub fn newline(text: &str) -> &'static str {
-    if text.find('\n').is_some_and(|at| text[..at].ends_with('\r')) { "\r\n" } else { "\n" }
+    match text.find('\n') {
+        Some(at) if text[..at].ends_with('\r') => "\r\n",
+        None if text.contains('\r') => "\r",
+        _ => "\n",
+    }
 }
 
 /// The text with `lines` put in after the line that ends at `at`. `apart` sets them off with blank lines.

@@ -29,6 +29,13 @@ fn an_untidy_board_is_read_and_an_entry_goes_into_its_section() {
 }
 
 #[test]
+fn lone_carriage_returns_end_lines() {
+    let board = Whiteboard::parse(UNTIDY.replace("\r\n", "\r"));
+    assert_eq!(said(&board), said(&Whiteboard::parse(UNTIDY.into())));
+    assert!(Discussions::parse(ARTICLE.replace('\n', "\r")).decided().next().unwrap().2);
+}
+
+#[test]
 fn a_revision_replaces_its_topics_line_in_place() {
     let board = Whiteboard::parse(UNTIDY.into()).post(&[(TopicId(2), "左下".into())], Ja).unwrap();
     assert_eq!(board.text, UNTIDY.replace("* [決定] 右下（トピック２）", "- [決定] 左下（トピック2）"));

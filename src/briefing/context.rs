@@ -24,6 +24,7 @@ impl Voice {
         let mut parts: Vec<_> =
             refusals.iter().take(3).map(|refusal| format!("[teamctl] {}", self.say(refusal))).collect();
         let room = |parts: &[String]| limit.saturating_sub(parts.iter().map(|part| length(part) + 2).sum());
+        parts.extend(digest.roster.then(|| self.roster_news(limit / 4)));
         parts.extend(digest.briefing.as_ref().map(|briefing| self.briefing(briefing, room(&parts))));
         parts.extend(digest.news.as_ref().map(|news| self.news(news, room(&parts))));
         let (before, mut room) = (parts.len(), room(&parts));
@@ -69,6 +70,17 @@ impl Voice {
             "topics": topics,
             "messages": messages,
         })
+    }
+
+    fn roster_news(&self, limit: usize) -> String {
+        let items: Vec<_> =
+            self.roster(str::to_owned).into_iter().map(|member| (0, self.render("line.role", member))).collect();
+        self.fitted(
+            "line.roster",
+            [List { total: items.len(), items, weight: 1 }],
+            limit,
+            |[list]| json!({"list": list}),
+        )
     }
 
     fn news(&self, news: &News, limit: usize) -> String {

@@ -3,15 +3,13 @@
 mod context;
 mod documents;
 mod fit;
+mod presets;
 mod templates;
 #[cfg(test)]
 mod tests;
 mod tools;
 
-pub use {
-    templates::{ROLES, TEMPLATES, check},
-    tools::TOOLS,
-};
+pub use {presets::Preset, templates::check, tools::TOOLS};
 
 use crate::{config::Config, model::*};
 use serde_json::{Value, json};

@@ -14,7 +14,6 @@ use std::{
 };
 
 pub static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
-pub static ROLES: Dir = include_dir!("$CARGO_MANIFEST_DIR/roles");
 const PHRASES: &str = "phrases.toml";
 
 pub struct Templates {

@@ -95,7 +95,7 @@ impl Recipe<'_> {
         let server = json!({"command": self.teamctl.to_string_lossy(), "args": ["mcp"], "alwaysLoad": true});
         let launch_files = [
             ("--append-system-prompt-file", "prompt.md", self.system_prompt.clone()),
-            ("--settings", "settings.json", self.settings().to_string()),
+            ("--settings", "settings.json", self.settings()?.to_string()),
             ("--mcp-config", "mcp.json", json!({"mcpServers": {"team": server}}).to_string()),
         ];
         let mut argv = vec![OsString::from(self.claude)];
@@ -137,7 +137,7 @@ impl Recipe<'_> {
         Ok(Program { argv, env, folder: config.root.clone() })
     }
 
-    fn settings(&self) -> Value {
+    fn settings(&self) -> Result<Value> {
         let teamctl = self.teamctl.to_string_lossy();
         let hook = |args: Value| json!({"type": "command", "command": teamctl, "args": args, "timeout": 60});
         let mut hooks: Value =
@@ -153,12 +153,12 @@ impl Recipe<'_> {
         status_line["command"] =
             format!("exec {} hook status-line", shlex::try_quote(&teamctl).unwrap_or_default()).into();
 
-        let mut settings = super::permissions::settings(self.project, self.config, self.role);
+        let mut settings = super::permissions::settings(self.project, self.config, self.role)?;
         (settings["hooks"], settings["statusLine"]) = (hooks, status_line);
         // Bypass mode holds posts unless told otherwise. A choice that the user has made stands.
         if self.user.get("crossSessionInbound").is_none() {
             settings["crossSessionInbound"] = "accept".into();
         }
-        settings
+        Ok(settings)
     }
 }

@@ -4,6 +4,7 @@ pub mod hooks;
 mod launch;
 mod permissions;
 mod program;
+mod sandbox;
 mod settings;
 mod shell;
 pub mod signals;
@@ -11,6 +12,7 @@ pub mod signals;
 pub use {
     launch::{Recipe, STATUS_LINE_VARIABLE},
     program::{OLDEST, PINNED, locate},
+    sandbox::need_sandbox,
     settings::UserSettings,
 };
 

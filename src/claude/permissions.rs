@@ -1,24 +1,53 @@
 //! A role as Claude Code's permission rules. They back up the guard hook, for shell writes that it cannot read.
 
+use super::sandbox;
 use crate::{
     config::{Config, Role},
+    model::Result,
     project::Project,
 };
 use serde_json::{Value, json};
 use std::path::Path;
 
-/// A path as a pattern that matches only itself.
+/// Deny rules cannot say "all but tests/", so the rest of the project is listed: this deep, and this many paths.
+const LISTED_DEPTH: usize = 3;
+const LISTED_PATHS: usize = 200;
+
+/// A pattern for this path and whatever is in it.
 fn literal(path: &Path) -> String {
     let escaped = |c| ["*?[]\\".contains(c).then_some('\\'), Some(c)];
-    path.to_string_lossy().chars().flat_map(escaped).flatten().collect()
+    let pattern: String = path.to_string_lossy().chars().flat_map(escaped).flatten().collect();
+    if path.is_dir() { pattern + "/**" } else { pattern }
 }
 
-pub fn settings(project: &Project, config: &Config, role: &Role) -> Value {
-    let root = literal(&project.root);
-    let closed = [&config.whiteboard, &config.discussions].map(|path| literal(path));
-    let _ = role;
+pub fn settings(project: &Project, config: &Config, role: &Role) -> Result<Value> {
+    let (root, process) = (&project.root, &role.process);
+    // The sandbox would put an empty file in the place of one that is missing. The guard covers those.
+    let own = config.own_files.iter().chain([&config.whiteboard, &config.discussions]).map(|path| root.join(path));
+    let mut closed: Vec<_> = own.filter(|path| path.exists()).chain([project.state.clone()]).collect();
+    let outside = sandbox::outside(root, &process.writes, LISTED_DEPTH).into_iter().take(LISTED_PATHS);
+    let mut patterns: Vec<_> = closed.iter().cloned().chain(outside).map(|path| literal(&path)).collect();
+    let everything = literal(root);
+    patterns.extend(process.writes.exclusions().map(|pattern| everything.trim_end_matches('*').to_owned() + &pattern));
+
     // Claude Code's own messaging would go round the log.
     let mut deny = vec!["SendMessage".to_owned(), "ListAgents".into()];
-    deny.extend(closed.iter().map(|pattern| format!("Edit(/{root}/{pattern})")));
-    json!({"permissions": {"allow": ["mcp__team"], "deny": deny}})
+    deny.extend(patterns.iter().map(|pattern| format!("Edit(/{pattern})")).chain(process.deny.clone()));
+    let allow = [&["mcp__team".to_owned()], &process.allow[..]].concat();
+    let mut settings = json!({"permissions": {"allow": allow, "deny": deny}});
+    if config.unattended {
+        settings["permissions"]["denyInsteadOfPrompting"] = true.into();
+    }
+    if process.sandbox {
+        closed.extend(sandbox::read_only(root, role)?);
+        settings["sandbox"] = json!({
+            "enabled": true,
+            "failIfUnavailable": true,
+            "allowUnsandboxedCommands": false,
+            // On by default, this would run every command without a prompt, which team.toml did not ask for.
+            "autoAllowBashIfSandboxed": false,
+            "filesystem": {"denyWrite": closed.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>()},
+        });
+    }
+    Ok(settings)
 }

@@ -5,6 +5,7 @@ mod attach;
 mod board;
 mod check;
 mod down;
+mod init;
 mod log;
 mod mail;
 mod output;
@@ -33,6 +34,7 @@ pub struct Cli {
 
 const EXAMPLES: &str = "\
 Examples:
+  teamctl init                                 Write team.toml and the role files
   teamctl up \"Add a download button\"           Start the team on a goal
   teamctl status                               See who is doing what
   teamctl attach fe                            Use an agent's terminal; Ctrl-\\ detaches
@@ -43,6 +45,7 @@ Exit codes: 0 done, 1 failed, 2 bad usage, 3 you are needed, 4 the team is not r
 
 #[derive(Subcommand)]
 enum Verb {
+    Init(init::Init),
     Check(check::Check),
     Prompt(agent::Prompt),
     Up(up::Up),
@@ -60,6 +63,8 @@ enum Verb {
     Topic(topic::Topics),
     Task(task::Tasks),
     Log(log::Log),
+    /// Print the JSON Schema of team.toml, for completion in an editor
+    Schema,
     #[command(hide = true)]
     Supervise,
 }
@@ -95,6 +100,11 @@ impl Verb {
             Self::Board(verb) => verb.run(&project()?),
             Self::Topic(verb) => verb.run(&project()?),
             Self::Task(verb) => verb.run(&project()?),
+            Self::Init(verb) => verb.run(folder),
+            Self::Schema => {
+                output::data(&format!("{:#}", crate::config::keys::schema()));
+                Ok(())
+            }
             Self::Supervise => crate::supervisor::run(project()?),
         }
     }

@@ -1,14 +1,14 @@
 use super::output::{self, note};
 use crate::{
     claude::{self, UserSettings},
-    config::Config,
-    engine::{Link, Setup},
+    config::{Config, Grant},
+    engine::{Link, Setup, untrusted},
     model::*,
     project::Project,
     protocol::Request,
     supervisor,
 };
-use std::path::PathBuf;
+use std::{io::IsTerminal, path::PathBuf};
 
 /// Start the team, or make the running team match team.toml
 #[derive(clap::Args)]
@@ -24,24 +24,36 @@ pub struct Up {
     /// Show what would change, and change nothing
     #[arg(long)]
     dry_run: bool,
+    /// Accept, without asking, what team.toml runs or allows
+    #[arg(long)]
+    trust: bool,
 }
 
 impl Up {
     pub fn run(self, project: &Project) -> Result<()> {
         let config = Setup::load(project)?.config;
-        let up = |claude, dry_run| Op::Up { goal: self.goal.clone(), claude, dry_run };
+        let up = |claude, dry_run, trust| Op::Up { goal: self.goal.clone(), claude, dry_run, trust };
+        let (grants, digests): (Vec<_>, Vec<_>) = untrusted(project, &config).into_iter().unzip();
         if self.dry_run {
-            output::data(&describe(&Link::open(project)?.ask(up(PathBuf::new(), true))?));
+            output::data(&describe(&Link::open(project)?.ask(up(PathBuf::new(), true, Vec::new()))?));
+            grants.iter().for_each(|grant| output::data(&format!("{:8}{}", "confirm", grant.shown)));
             return Ok(());
         }
         let (claude, _) = usable_claude(&config)?;
+        if !grants.is_empty() && !self.trust {
+            confirm(&grants)?;
+        }
         let (mut client, ours) = match Link::reach(project)? {
             Ok(client) => (client, false),
             Err(gate) => (supervisor::spawn(project, gate)?, true),
         };
-        let started = client.ask(&Request::Op(up(claude, false))).and_then(Plan::try_from).and_then(|plan| {
+        let started = client.ask(&Request::Op(up(claude, false, digests))).and_then(Plan::try_from).and_then(|plan| {
             plan.write.iter().for_each(|file| note(&format!("Wrote {}", file.display())));
-            await_ready(project, &plan.start)
+            plan.stop.iter().for_each(|agent| note(&format!("{agent} is no longer in team.toml, and stops")));
+            plan.restart
+                .iter()
+                .for_each(|agent| note(&format!("{agent} has changed, and restarts as soon as it is between turns")));
+            await_ready(project, &[plan.start, plan.restart].concat())
         });
         // A supervisor with no agent to watch is not left behind.
         let nobody = |status: Status| status.agents.iter().all(|agent| agent.state == AgentState::Stopped);
@@ -58,18 +70,33 @@ impl Up {
     }
 }
 
+/// A team.toml may have come with someone else's repository, so what it runs or allows is shown first.
+fn confirm(grants: &[Grant]) -> Result<()> {
+    let list: String = grants.iter().map(|grant| format!("\n  {}", grant.shown)).collect();
+    let cause = format!("team.toml runs programs or widens permissions:{list}");
+    let declined = Error::new(&cause, "read team.toml, and if you accept this, run `teamctl up --trust`");
+    if !std::io::stdin().is_terminal() || !std::io::stderr().is_terminal() {
+        return Err(declined.exit(Exit::UserNeeded));
+    }
+    eprint!("{cause}\nAccept this? [y/N] ");
+    match std::io::stdin().lines().next().and_then(Result::ok).map(|answer| text::fold(&answer)).as_deref() {
+        Some("y" | "yes") => Ok(()),
+        _ => Err(Error { cause: "not accepted, so nothing has changed".into(), ..declined }),
+    }
+}
+
 /// The Claude Code to run and its version, if the user's settings let a team run on it.
 pub fn usable_claude(config: &Config) -> Result<(PathBuf, String)> {
     for role in &config.roles {
         UserSettings::read(&config.root, &role.process.env).need_hooks()?;
     }
+    claude::need_sandbox(config)?;
     claude::locate()
 }
 
 fn describe(plan: &Plan) -> String {
-    let agents = [("start", &plan.start), ("restart", &plan.restart), ("stop", &plan.stop), ("keep", &plan.keep)];
-    let agents =
-        agents.into_iter().flat_map(|(verb, agents)| agents.iter().map(move |agent| format!("{verb:8}{agent}")));
+    let agents = plan.changes().into_iter().chain([("keep", &plan.keep[..])]);
+    let agents = agents.flat_map(|(verb, agents)| agents.iter().map(move |agent| format!("{verb:8}{agent}")));
     agents
         .chain(plan.write.iter().map(|file| format!("{:8}{}", "write", file.display())))
         .collect::<Vec<_>>()

@@ -94,6 +94,10 @@ impl Reader<'_> {
         own_files.extend((self.resolve)(&self.root.join("team.toml")).strip_prefix(self.root).map(PathBuf::from));
         own_files.extend(roles.list.iter().filter_map(|role| role.prompt_file.clone()));
         own_files.extend(templates.values().map(|source| source.path.clone()));
+        own_files.extend(templates_folder.clone());
+        let tooling = [".claude", ".mcp.json"].map(|name| (self.resolve)(&self.root.join(name)));
+        own_files.extend(tooling.iter().filter_map(|real| real.strip_prefix(self.root).ok()).map(PathBuf::from));
+        own_files.sort();
         own_files.dedup();
         let mut taken = own_files.clone();
         let [whiteboard, discussions, archive] =
@@ -112,7 +116,6 @@ impl Reader<'_> {
             whiteboard,
             discussions,
             archive,
-            templates_folder,
             templates,
             stall_after: team
                 .text("stall_after")

@@ -1,13 +1,14 @@
 //! team.toml and the files that it names, as a validated team.
 
 mod front_matter;
+mod grants;
 pub mod keys;
 mod load;
 mod reader;
 mod role;
 mod scope;
 
-pub use {load::load, scope::Scope};
+pub use {grants::Grant, load::load, scope::Scope};
 
 use crate::model::{AgentName, BoardFile, Language, text};
 use std::{
@@ -32,7 +33,6 @@ pub struct Config {
     pub whiteboard: PathBuf,
     pub discussions: PathBuf,
     pub archive: PathBuf,
-    pub templates_folder: Option<PathBuf>,
     /// The user's templates, by file name.
     pub templates: BTreeMap<String, Source>,
     pub stall_after: Duration,
@@ -43,7 +43,7 @@ pub struct Config {
     pub connections: Vec<Connection>,
     /// Every path that was looked at, present or not. If none has changed, neither has the team.
     pub sources: Vec<PathBuf>,
-    /// The files that define the team, with links resolved.
+    /// The files and folders that define the team or set up Claude Code, with links resolved.
     pub own_files: Vec<PathBuf>,
     /// What `check` mentions, though it is no error.
     pub notes: Vec<String>,
@@ -104,6 +104,24 @@ impl Config {
 
     pub fn title<'a>(&'a self, name: &'a AgentName) -> &'a str {
         self.role(name).map_or(name.as_str(), |role| &role.title)
+    }
+
+    /// Whether the agent's process would be the same under both. A change to the roster alone is only news.
+    pub fn same_for(&self, other: &Self, agent: &AgentName) -> bool {
+        fn shape<'a>(config: &'a Config, agent: &AgentName) -> impl PartialEq + use<'a> {
+            let connections =
+                config.connections.iter().filter(|connection| connection.roles.iter().any(|(name, _)| name == agent));
+            let templates =
+                ["prompt.md", "phrases.toml"].map(|name| config.templates.get(name).map(|source| &source.text));
+            let team = (&config.lead, config.language, config.unattended, &config.whiteboard, &config.discussions);
+            (config.role(agent), connections.collect::<Vec<_>>(), templates, team)
+        }
+        shape(self, agent) == shape(other, agent)
+    }
+
+    pub fn same_roster(&self, other: &Self) -> bool {
+        let member = |role: &Role| (role.name.clone(), role.title.clone(), role.duty.clone(), role.depends_on.clone());
+        self.roles.iter().map(member).eq(other.roles.iter().map(member))
     }
 
     pub fn file(&self, file: BoardFile) -> &Path {

@@ -30,6 +30,25 @@ impl Rule {
     fn matches(&self, path: &Path, is_folder: bool) -> bool {
         self.matcher.matched_path_or_any_parents(path, is_folder).is_ignore()
     }
+
+    /// The pattern as one that is relative to the project's root.
+    fn anchored(&self) -> String {
+        let bare = self.pattern.trim_start_matches('!');
+        let anywhere = if bare.trim_end_matches('/').contains('/') { "" } else { "**/" };
+        format!("{anywhere}{}{}", bare.trim_start_matches('/'), if bare.ends_with('/') { "**" } else { "" })
+    }
+
+    /// Whether it matches everything in the folder. No pattern names these probes, so only a wildcard can match them.
+    fn covers(&self, folder: &Path) -> bool {
+        ["\u{1}", "\u{1}/\u{1}"].iter().all(|probe| self.matches(&folder.join(probe), false))
+    }
+
+    /// Whether it could match anything in the folder. When in doubt, it could.
+    fn may_reach(&self, folder: &Path) -> bool {
+        let anchored = self.anchored();
+        let fixed = anchored.split('/').take_while(|part| !part.contains(['*', '?', '[', '{', '\\']));
+        fixed.zip(folder).all(|(part, name)| name == part)
+    }
 }
 
 impl Scope {
@@ -62,6 +81,19 @@ impl Scope {
     pub fn allows(&self, path: &Path) -> bool {
         self.rules.iter().rfind(|rule| rule.matches(path, false)).is_some_and(Rule::grants)
     }
+
+    /// `Some(true)` if the role may edit everything in the folder, and `Some(false)` if nothing.
+    pub fn allows_folder(&self, folder: &Path) -> Option<bool> {
+        let base = self.rules.iter().rposition(|rule| rule.covers(folder));
+        let verdict = base.is_some_and(|at| self.rules[at].grants());
+        let mut later = self.rules[base.map_or(0, |at| at + 1)..].iter();
+        (!later.any(|rule| rule.grants() != verdict && rule.may_reach(folder))).then_some(verdict)
+    }
+
+    /// The `!` patterns that no later pattern undoes, relative to the root.
+    pub fn exclusions(&self) -> impl Iterator<Item = String> {
+        self.rules.iter().rev().take_while(|rule| !rule.grants()).map(Rule::anchored)
+    }
 }
 
 impl PartialEq for Scope {
@@ -73,5 +105,32 @@ impl PartialEq for Scope {
 impl fmt::Debug for Scope {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         self.patterns().fmt(f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn scope(patterns: &[&str]) -> Scope {
+        Scope::new(patterns.iter().map(|pattern| pattern.to_string()).collect())
+    }
+
+    #[test]
+    fn the_last_pattern_that_matches_decides() {
+        let fe = scope(&["**", "!tests/", "!*.test.*", "./tests/fixtures/**"]);
+        let allowed = ["src/a.ts", ".env", "tests/a.ts", "src/a.test.ts", "tests/fixtures/a"]
+            .map(|path| fe.allows(path.as_ref()));
+        assert_eq!(allowed, [true, true, false, false, true]);
+    }
+
+    #[test]
+    fn a_folder_is_closed_only_if_nothing_in_it_could_be_allowed() {
+        let folders = |patterns: &[&str]| {
+            ["src", "src/test", "tests"].map(|folder| scope(patterns).allows_folder(folder.as_ref()))
+        };
+        assert_eq!(folders(&["src/test/**"]), [None, Some(true), Some(false)]);
+        assert_eq!(folders(&["**", "!tests/**"]), [Some(true), Some(true), Some(false)]);
+        assert_eq!(folders(&["*.test.ts"]), [None; 3]);
     }
 }

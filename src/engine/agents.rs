@@ -40,6 +40,7 @@ impl Engine {
                 let (text, handout) = self.tell(agent, &[], &[Refusal::Stale]);
                 (Verdict::Refuse(text), Some(handout))
             }
+            Response::Allow => (Verdict::Allow, None),
         }
     }
 

@@ -8,7 +8,12 @@ mod boards;
 mod link;
 mod setup;
 
-pub use {agents::end_survivors, audit::audit_boards, link::Link, setup::Setup};
+pub use {
+    agents::end_survivors,
+    audit::audit_boards,
+    link::Link,
+    setup::{Setup, untrusted},
+};
 
 use crate::{
     briefing::Voice,
@@ -36,6 +41,7 @@ pub struct Engine {
     opened: Instant,
     /// Goes up with each commit that stored something.
     commits: u64,
+    edits: setup::Edits,
     _lock: Lock,
 }
 
@@ -49,7 +55,8 @@ impl Engine {
         }
         let team = Team::new(setup.config, saved, Now { wall: Time::now(), awake: Duration::ZERO });
         let (boards, voices, opened) = (Boards::default(), Default::default(), Instant::now());
-        let mut engine = Self { project, team, store, boards, voices, opened, commits: 0, _lock: lock };
+        let mut engine =
+            Self { project, team, store, boards, voices, opened, commits: 0, edits: Default::default(), _lock: lock };
         engine.recall_boards();
         Ok(engine)
     }
@@ -94,8 +101,8 @@ impl Engine {
     }
 
     fn decide(&mut self, actor: &Actor, op: &Op) -> Result<Reply, Setback> {
-        if let Op::Up { goal, dry_run, .. } = op {
-            return Ok(Reply::Plan(self.up(goal.as_deref(), *dry_run)?));
+        if let Op::Up { goal, dry_run, trust, .. } = op {
+            return Ok(Reply::Plan(self.up(goal.as_deref(), *dry_run, trust)?));
         }
         let outcome = self.team.ask(actor, op).map_err(|refusal| self.voice_for(actor).refuse(&refusal))?;
         Ok(match outcome {
@@ -125,7 +132,8 @@ impl Engine {
 
     /// Adds what the rules cannot know.
     fn complete(&mut self, status: Status) -> Status {
-        Status { supervisor_pid: status.running.then(std::process::id), ..status }
+        let pending = status.running.then(|| self.pending()).flatten();
+        Status { supervisor_pid: status.running.then(std::process::id), pending, ..status }
     }
 
     /// Does what has become due, stores it, and returns what the supervisor must now do.

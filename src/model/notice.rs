@@ -75,6 +75,11 @@ pub enum Notice {
         task: TaskId,
         waiting: String,
     },
+    /// For the lead, whose tasks these now are.
+    Orphaned {
+        role: AgentName,
+        tasks: String,
+    },
 }
 
 impl Notice {
@@ -207,6 +212,17 @@ pub enum Refusal {
     BoardFile {
         path: String,
         is_lead: bool,
+    },
+    TeamFile {
+        path: String,
+    },
+    /// `owners` may edit it.
+    OutOfScope {
+        path: String,
+        owners: String,
+    },
+    Discards {
+        command: String,
     },
 }
 

@@ -13,6 +13,8 @@ pub enum Op {
         goal: Option<String>,
         claude: PathBuf,
         dry_run: bool,
+        /// The digests of the grants that the user has just accepted.
+        trust: Vec<String>,
     },
     Read {
         what: Subject,
@@ -129,6 +131,13 @@ pub struct Plan {
     pub keep: Vec<AgentName>,
     /// The board files that are written or updated.
     pub write: Vec<PathBuf>,
+}
+
+impl Plan {
+    /// Each verb, with the agents that it applies to.
+    pub fn changes(&self) -> [(&'static str, &[AgentName]); 3] {
+        [("start", &self.start), ("restart", &self.restart), ("stop", &self.stop)]
+    }
 }
 
 /// Lets a caller take the kind of reply that it asked for.

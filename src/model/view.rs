@@ -297,6 +297,8 @@ impl Post {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Digest {
     pub briefing: Option<Briefing>,
+    /// The roster is not the one in its system prompt.
+    pub roster: bool,
     pub news: Option<News>,
     pub mail: Vec<Mail>,
 }

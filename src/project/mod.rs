@@ -2,6 +2,7 @@
 
 pub mod files;
 mod lock;
+mod trust;
 
 pub use lock::Lock;
 

@@ -5,8 +5,10 @@ use super::{saved::Lane, *};
 impl Team {
     /// What the agent has yet to hear. Nothing changes until [`Team::hand_over`].
     pub fn digest(&self, agent: &AgentName, fresh: &[MessageId]) -> Digest {
-        let briefing = (!self.live[agent].session.briefed).then(|| self.briefing(agent, fresh));
+        let session = &self.live[agent].session;
+        let briefing = (!session.briefed).then(|| self.briefing(agent, fresh));
         Digest {
+            roster: session.roster_changed && !(session.roster_told && session.briefed),
             news: briefing.is_none().then(|| self.news(self.saved.seat(agent).revision)).flatten(),
             briefing,
             mail: Top::of(self.lane(&agent.into(), Lane::Quiet)).items,
@@ -72,9 +74,9 @@ impl Team {
             self.advance_posts(agent, true);
         }
         let revision = std::mem::replace(&mut self.saved.seats.edit(agent).revision, self.saved.counters.revision);
-        let handout = Handout { mail, revision, briefing: digest.briefing.is_some() };
+        let handout = Handout { mail, revision, briefing: digest.briefing.is_some() || digest.roster };
         let session = &mut self.live(agent).session;
-        session.briefed = true;
+        (session.briefed, session.roster_told) = (true, true);
         if let Some(turn) = session.turn.as_mut().filter(|turn| turn.typed) {
             turn.withdrawable.get_or_insert_with(|| handout.clone());
         }

@@ -18,12 +18,20 @@ impl Team {
         match self.guard(agent, call) {
             Err(refusal) => Response::Refuse(refusal),
             Ok(()) if edits && !subagent && self.is_stale(agent) => Response::Stale,
+            Ok(()) if edits && call.editor => Response::Allow,
             Ok(()) => Response::Pass,
         }
     }
 
     /// Judges the call, and logs a refusal.
     pub(super) fn guard(&mut self, agent: &AgentName, call: &ToolCall) -> Ruling<()> {
+        let allow = self.config.role(agent).map_or(&[][..], |role| &role.process.allow);
+        // A rule as wide as `Bash(git *)` is about prompts. Destroying teammates' work takes one that names it.
+        let allowed = |command: &&String| allow.iter().any(|rule| rule.starts_with(&format!("Bash(git {command}")));
+        if let Some(command) = call.discards.iter().find(|command| !allowed(command)) {
+            self.record(LogKind::Refusal, agent, None, format!("was refused git {command}"));
+            return Err(Refusal::Discards { command: command.clone() });
+        }
         let inside = call
             .writes
             .iter()
@@ -48,7 +56,19 @@ impl Team {
         if let Some(file) = BoardFile::BOTH.map(|file| self.config.file(file)).into_iter().find(|file| touches(file)) {
             return Some(Refusal::BoardFile { path: file.display().to_string(), is_lead: *agent == self.config.lead });
         }
-        None
+        let shown = text::line(&path.to_string_lossy());
+        let is_tooling =
+            path.iter().any(|part| part.eq_ignore_ascii_case(".claude") || part.eq_ignore_ascii_case(".git"));
+        if is_tooling || self.config.own_files.iter().any(|file| touches(file)) {
+            return Some(Refusal::TeamFile { path: shown });
+        }
+        let may_edit = |role: &&crate::config::Role| match is_folder {
+            true => role.process.writes.allows_folder(path) != Some(false),
+            false => role.process.writes.allows(path),
+        };
+        let owners: Vec<_> = self.config.roles.iter().filter(may_edit).collect();
+        let titles = || text::join(owners.iter().map(|role| &role.title));
+        owners.iter().all(|role| role.name != *agent).then(|| Refusal::OutOfScope { path: shown, owners: titles() })
     }
 
     /// Whether the board has changed since the agent's model was last asked. Once true, it stays so for the rest of

@@ -9,60 +9,11 @@ const TOOLS_SETTLE: Duration = Duration::from_millis(250);
 const START_PATIENCE: Duration = Duration::from_secs(8);
 const START_SHARE: Duration = Duration::from_millis(600);
 
+/// After its turn, an agent that still says it is working has this long to finish the user's own Stop hooks.
+/// What is left by then is a background job, which could go on for ever.
+const WINDING_DOWN: Duration = Duration::from_secs(5);
+
 impl Team {
-    /// Makes the team match `config`.
-    pub fn up(&mut self, config: Arc<Config>, goal: Option<&str>, dry_run: bool) -> Ruling<Plan> {
-        let goal = goal.map(|goal| accept("goal", goal.trim(), text::ENTRY_LIMIT)).transpose()?;
-        let plan = self.plan(&config);
-        if dry_run {
-            return Ok(plan);
-        }
-        if !self.running {
-            let survivors: Vec<_> = self.saved.seats.iter().filter(|(_, seat)| seat.process.is_some()).collect();
-            for agent in survivors.into_iter().map(|(agent, _)| agent.clone()).collect::<Vec<_>>() {
-                self.vacate(&agent, true);
-            }
-            self.record(LogKind::Event, Actor::User, None, "the team is up");
-        }
-        self.running = true;
-        self.adopt(config);
-        if self.saved.run.started.is_none() {
-            self.saved.run.edit().started = Some(self.now.wall);
-        }
-        if let (None, Some(goal)) = (&self.saved.run.goal, goal.or(self.config.goal.clone())) {
-            self.saved.run.edit().goal = Some(goal.clone());
-            self.mail(&Actor::User, &self.lead(), Notice::Goal { goal }, true);
-        }
-        for agent in &plan.start {
-            self.start(agent);
-            if !self.saved.counters.has_started && *agent != self.config.lead && self.live[agent].phase != Phase::Ending
-            {
-                self.live(agent).phase = Phase::BehindLead;
-            }
-        }
-        Ok(plan)
-    }
-
-    fn adopt(&mut self, config: Arc<Config>) {
-        for agent in config.names() {
-            self.live(agent);
-        }
-        self.config = config;
-    }
-
-    pub fn plan(&self, config: &Config) -> Plan {
-        let mut plan = Plan::default();
-        for agent in config.names() {
-            let list = match self.live.get(agent) {
-                Some(live) if live.is_stopped() || live.wish == Some(Wish::Stop) => &mut plan.start,
-                Some(_) => &mut plan.keep,
-                None => &mut plan.start,
-            };
-            list.push(agent.clone());
-        }
-        plan
-    }
-
     /// Stops every agent.
     pub fn down(&mut self) {
         if std::mem::take(&mut self.running) {
@@ -94,7 +45,7 @@ impl Team {
     }
 
     /// Starts the agent now, ending any process that it has.
-    fn start(&mut self, agent: &AgentName) {
+    pub(super) fn start(&mut self, agent: &AgentName) {
         let now = self.now.awake;
         let live = self.live(agent);
         match live.phase {
@@ -135,6 +86,12 @@ impl Team {
         let now = self.now.awake;
         let lead_stopped = self.live.get(&self.config.lead).is_none_or(Live::is_stopped);
         let has_started = self.saved.counters.has_started;
+        let Live { session, phase, .. } = &self.live[agent];
+        let (between_turns, active) = (*phase == Phase::Running && session.turn.is_none(), session.active);
+        let (outdated, busy, blocked) = (session.outdated, self.live[agent].is_busy(), self.live[agent].is_blocked());
+        if outdated && between_turns && !blocked && (!busy || self.due(active + WINDING_DOWN)) {
+            self.live(agent).wish.get_or_insert(Wish::Restart);
+        }
         let live = self.live(agent);
         match (&live.phase, live.wish) {
             (Phase::Ending, _) => {}
@@ -163,7 +120,12 @@ impl Team {
     fn launch(&mut self, agent: &AgentName) {
         let seat = self.saved.seat(agent);
         let resume = seat.conversation.clone().filter(|_| seat.resumable && !self.live[agent].resume_failed);
-        let session = Session { launched: self.now.awake, resuming: resume.is_some(), ..Session::default() };
+        let session = Session {
+            config: Some(self.config.clone()),
+            launched: self.now.awake,
+            resuming: resume.is_some(),
+            ..Session::default()
+        };
         let live = self.live(agent);
         live.restarts += u32::from(live.launch.0 > 0 && !live.resume_failed);
         (live.phase, live.session) = (Phase::Running, session);
@@ -214,7 +176,7 @@ impl Team {
     }
 
     /// The agent has no process any more. After a crash, its conversation may lack the last turn's mail.
-    fn vacate(&mut self, agent: &AgentName, crashed: bool) {
+    pub(super) fn vacate(&mut self, agent: &AgentName, crashed: bool) {
         self.saved.seats.edit(agent).process = None;
         if crashed { self.repeat_mail(agent) } else { self.settle_mail(&agent.into()) }
     }

@@ -1,7 +1,7 @@
 //! What is known about an agent only while the supervisor runs.
 
-use crate::model::*;
-use std::time::Duration;
+use crate::{config::Config, model::*};
+use std::{sync::Arc, time::Duration};
 
 #[derive(Debug, Default)]
 pub struct Live {
@@ -52,6 +52,12 @@ pub enum Wish {
 /// One process.
 #[derive(Debug, Default)]
 pub struct Session {
+    /// The team as it was at the launch.
+    pub config: Option<Arc<Config>>,
+    /// Its role has changed since, so it restarts when its turn is over.
+    pub outdated: bool,
+    pub roster_changed: bool,
+    pub roster_told: bool,
     pub launched: Duration,
     pub resuming: bool,
     pub began: bool,

@@ -11,6 +11,7 @@ mod lifecycle;
 mod live;
 mod mail;
 mod posts;
+mod roster;
 mod saved;
 mod status;
 mod tasks;
@@ -161,6 +162,7 @@ impl Team {
             self.advance_posts(agent, false);
             self.log_state(agent);
         }
+        self.live.retain(|agent, live| !live.is_stopped() || self.config.role(agent).is_some());
         self.tell_user();
     }
 

@@ -20,7 +20,9 @@ impl Team {
     /// Whether a post would be acted on now.
     fn accepts_posts(&self, agent: &AgentName) -> bool {
         let live = &self.live[agent];
-        live.phase == Phase::Running && live.wish.is_none()
+        // A new turn must not begin under the old prompt.
+        let current = !live.session.outdated || live.session.turn.is_some();
+        live.phase == Phase::Running && live.wish.is_none() && current
     }
 
     /// Posts what is queued. `at_boundary` says that the agent is about to make a request.

@@ -21,6 +21,8 @@ pub enum Response {
     Explain(Refusal),
     /// Refuse the call, with the news that it would have missed.
     Stale,
+    /// Run the call without a prompt.
+    Allow,
 }
 
 impl Team {

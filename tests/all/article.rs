@@ -99,9 +99,7 @@ fn the_lead_cannot_invent_a_decisions_section() {
 
 #[test]
 fn an_edit_or_a_task_done_on_a_stale_board_is_refused_once_with_the_news() {
-    let rig = Rig::new(PAIR);
-    rig.write(".claude/settings.json", r#"{"permissions": {"allow": ["Write"]}}"#);
-    rig.up();
+    let rig = Rig::started(PAIR);
     let (write, done) =
         (Step::write(&rig.path("src/a.ts"), "x"), Step::team("task_done", json!({"task": 1, "summary": "Built"})));
     let gates = [(); 3].map(|()| Gate::default());

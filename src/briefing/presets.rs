@@ -1,0 +1,34 @@
+//! The teams that `init` can write.
+
+use super::templates::TEMPLATES;
+use crate::model::Language;
+use include_dir::{Dir, include_dir};
+
+static ROLES: Dir = include_dir!("$CARGO_MANIFEST_DIR/roles");
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Preset {
+    /// PM, Designer, UI/UX, FE (the only implementer) and QA (tests only)
+    Web,
+    /// A lead, a developer and QA
+    Trio,
+    /// A lead and three read-only reviewers
+    Review,
+}
+
+impl Preset {
+    fn file(self, language: Language, name: &str) -> Option<&'static str> {
+        TEMPLATES.get_file(format!("presets/{self}/{}/{name}", language.code()))?.contents_utf8()
+    }
+
+    /// The repository's own team.toml is the English `web` team.
+    pub fn team(self, language: Language) -> &'static str {
+        self.file(language, "team.toml").unwrap_or(include_str!("../../team.toml"))
+    }
+
+    pub fn role(self, language: Language, key: &str) -> &'static str {
+        let shared = || ROLES.get_file(format!("{}{key}.md", language.pick("", "ja/")))?.contents_utf8();
+        self.file(language, &format!("{key}.md")).or_else(shared).unwrap_or_default()
+    }
+}

@@ -1,0 +1,178 @@
+//! What each role may write.
+
+use crate::rig::*;
+
+const TEAM: &str = r#"
+[defaults]
+allow = ["Bash"]
+[roles.pm]
+[roles.fe]
+title = "FE"
+writes = ["**", "!tests/**"]
+[roles.qa]
+title = "QA"
+writes = ["tests/**"]
+"#;
+
+fn project(team: &str) -> Rig {
+    let rig = Rig::new(team);
+    for file in ["src/app.ts", "tests/app.test.ts", "roles/fe.md"] {
+        rig.write(file, "original");
+    }
+    rig.ok(&["up", "-d", "--trust"]);
+    rig
+}
+
+#[test]
+fn an_edit_in_scope_needs_no_prompt_and_one_outside_names_the_owner() {
+    let rig = project(TEAM);
+    std::os::unix::fs::symlink("../src", rig.path("tests/link")).unwrap();
+    let write = |path: &str| Step::write(&rig.path(path), "changed");
+    let outside = ["src/new.ts", "new.ts", "tests/../new.ts", "tests/link/new.ts"];
+    rig.act("qa", outside.map(write)).iter().for_each(|request| has(&request.new, &["It belongs to FE."]));
+    has(&rig.act("fe", [write("tests/new.ts")])[0].new, &["It belongs to QA."]);
+    has(&rig.act("pm", [write("notes.md")])[0].new, &["outside what your role may edit"]);
+    assert!(!["src/new.ts", "new.ts", "tests/new.ts", "notes.md"].iter().any(|path| rig.path(path).exists()));
+
+    rig.act("qa", [write("tests/deep/new.ts")]);
+    rig.act("fe", [write("src/new.ts")]);
+    assert_eq!([rig.read("tests/deep/new.ts"), rig.read("src/new.ts")], ["changed"; 2]);
+
+    rig.model.script("qa/subagent", [write("new.ts"), write("src/other.ts"), write("tests/by-subagent.ts")]);
+    rig.model.script(
+        "qa",
+        [Step::tool("Agent", json!({"description": "Help", "prompt": "Help", "subagent_type": "general-purpose"}))],
+    );
+    rig.poke("qa");
+    let last = rig
+        .model
+        .wait(PATIENCE, |request| request.purpose == Purpose::Subagent && request.new.contains("File created"))
+        .unwrap();
+    assert_eq!(last.heard.matches("It belongs to FE.").count(), 2, "{}", last.heard);
+    assert!(rig.path("tests/by-subagent.ts").exists() && !rig.path("new.ts").exists());
+}
+
+#[test]
+fn shell_writes_the_teams_own_files_and_destructive_git_are_refused() {
+    let rig = project(&TEAM.replace("title = \"QA\"", "title = \"QA\"\nallow = [\"Bash(git stash *)\"]"));
+    let qa = ["echo x > new.ts", "cd src && sed -i.bak s/o/x/ app.ts", "cp tests/app.test.ts src/", "rm -rf src"];
+    rig.act("qa", qa.map(Step::bash)).iter().for_each(|request| has(&request.new, &["It belongs to FE."]));
+    has(&rig.act("pm", [Step::bash("echo x | tee src/app.ts")])[0].new, &["It belongs to FE."]);
+
+    let own = ["team.toml", "roles/fe.md", "roles/qa.md", ".claude/settings.json", ".git/hooks/pre-commit"];
+    rig.act("fe", own.map(|path| Step::write(&rig.path(path), "x")))
+        .iter()
+        .for_each(|request| has(&request.new, &["no agent may change it"]));
+    let git = ["git stash", "git reset --hard", "git clean -fd", "git checkout -- ."];
+    rig.act("fe", git.map(Step::bash)).iter().for_each(|request| has(&request.new, &["could destroy your teammates'"]));
+    assert_eq!([rig.read("src/app.ts"), rig.read("roles/fe.md")], ["original"; 2]);
+
+    let [_, stash] = rig.act("qa", ["echo x > tests/made; cat src/app.ts > /dev/null", "git stash"].map(Step::bash));
+    assert_eq!(rig.read("tests/made"), "x\n");
+    has(&stash.new, &["not a git repository"]);
+}
+
+#[test]
+fn the_users_own_ask_rule_still_asks_and_nothing_else_is_widened() {
+    let rig = Rig::new("[roles.fe]\nwrites = [\"**\"]");
+    rig.write(".claude/settings.json", r#"{"permissions": {"ask": ["Edit(secret.txt)"]}}"#);
+    rig.up();
+    let tty = rig.attach("fe");
+    for step in [
+        Step::write(&rig.path("secret.txt"), "x"),
+        Step::write(&rig.home.join("outside"), "x"),
+        Step::bash("touch made"),
+    ] {
+        rig.busy("fe", step).open();
+        rig.until_state("fe", AgentState::Blocked);
+        tty.shows("Do you want to");
+        tty.insist("\x1b[27u", |screen| !screen.contains("Do you want to"));
+        rig.until_state("fe", AgentState::Idle);
+    }
+}
+
+#[test]
+fn the_guard_fails_closed_and_other_hooks_fail_open() {
+    let rig = Rig::new(SOLO);
+    let hook = |arguments: &[&str]| {
+        let mut command = rig.teamctl(arguments);
+        command.env("TEAMCTL_SOCKET", &rig.project.socket);
+        Run::of(command, "{}")
+    };
+    hook(&["hook", "guard", "the team is down"]).ends(2, &["the team is down"]);
+    assert_eq!(hook(&["hook"]).ends(0, &[]).out, "");
+
+    // With its socket gone, a running agent is as cut off as if the supervisor had died.
+    rig.write("team.toml", "[roles.pm]\nwrites = [\"**\"]\npermission_mode = \"acceptEdits\"");
+    rig.ok(&["up", "-d", "--trust"]);
+    let gate = rig.busy("pm", Step::write(&rig.path("made"), "x"));
+    let hidden = rig.project.socket.with_extension("hidden");
+    std::fs::rename(&rig.project.socket, &hidden).unwrap();
+    gate.open();
+    let refused = rig.model.wait(PATIENCE, |request| request.index == 1).unwrap();
+    std::fs::rename(&hidden, &rig.project.socket).unwrap();
+    has(&refused.new, &["the team is not running"]);
+    assert!(!rig.path("made").exists());
+}
+
+#[test]
+fn the_sandbox_stops_what_the_rules_cannot_read() {
+    let rig = project(&TEAM.replace("[defaults]", "[defaults]\nsandbox = true"));
+    let perl =
+        |path: &str| Step::bash(&format!("perl -e 'open(F, q(>{path})) or die qq(refused: $!); print F q(changed)'"));
+    for (agent, closed) in [
+        ("qa", ["src/app.ts", "src/new.ts"]),
+        ("fe", ["tests/app.test.ts", "team.toml"]),
+        ("pm", ["WHITEBOARD.md", "new"]),
+    ] {
+        rig.act(agent, closed.map(perl)).iter().for_each(|request| has(&request.new, &["refused: "]));
+    }
+    rig.act("qa", [perl("tests/app.test.ts")]);
+    assert_eq!([rig.read("src/app.ts"), rig.read("tests/app.test.ts")], ["original", "changed"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_sandbox_that_cannot_start_says_what_to_install() {
+    let rig = Rig::new("[roles.pm]\nsandbox = true");
+    let mut up = rig.teamctl(&["up", "-d"]);
+    up.env("PATH", "/nowhere");
+    Run::of(up, "").ends(1, &["sandbox = true", "bubblewrap and socat"]);
+}
+
+#[test]
+fn every_role_key_reaches_the_process() {
+    let rig = Rig::new(
+        r#"
+[team]
+unattended = true
+[defaults]
+model = "haiku"
+deny = ["WebFetch", "Skill"]
+env = { SHARED = "one" }
+[roles.pm]
+[roles.fe]
+prompt_file = ".claude/agents/builder.md"
+permission_mode = "acceptEdits"
+allow = ["Bash(printenv *)"]
+deny = ["Agent"]
+env = { OWN = "two" }
+args = ["--disallowedTools", "AskUserQuestion"]
+"#,
+    );
+    let agent_file = "---\r\nname: builder\r\ndescription: Use when: building\r\nmodel: opus\r\neffort: low\r\npermissionMode: bypassPermissions\r\n---\r\nYou build.\r\n";
+    rig.write(".claude/agents/builder.md", agent_file);
+    rig.run(&["check"]).ends(0, &["ignored: name, description, permissionMode"]);
+    rig.ok(&["up", "-d", "--trust"]);
+    let [printed, denied] = rig.act("fe", ["printenv SHARED OWN", "npm install"].map(Step::bash));
+    has(&printed.new, &["one\ntwo"]);
+    has(&denied.new, &["denied"]);
+    has(&denied.system, &["You build."]);
+    lacks(&denied.system, &["Use when: building"]);
+    assert!(denied.model.contains("opus") && rig.poke("pm").model.contains("haiku"));
+    assert_eq!(denied.body["output_config"]["effort"], "low");
+    assert!(
+        !denied.tools.iter().any(|tool| ["Agent", "Skill", "AskUserQuestion"].iter().any(|name| tool["name"] == *name))
+    );
+    has(&rig.ok(&["peek", "fe"]), &["accept edits on"]);
+}
