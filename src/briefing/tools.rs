@@ -17,6 +17,7 @@ pub const TOOLS: &[(&str, &[&str])] = &[
     ("task_reopen", &["task", "reason"]),
     ("task_cancel", &["task"]),
     ("rebrief", &["agent", "note?"]),
+    ("goal_done", &["summary"]),
 ];
 
 fn schema(argument: &str) -> Value {

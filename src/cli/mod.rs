@@ -13,6 +13,7 @@ mod status;
 mod task;
 mod topic;
 mod up;
+mod wait;
 
 use crate::{
     model::{Exit, Result},
@@ -59,6 +60,11 @@ enum Verb {
     Rebrief(agent::Rebrief),
     Restart(agent::Restart),
     Stop(agent::Stop),
+    /// Halt every agent at its next tool call, and hold all messages
+    Pause,
+    /// Carry on after a pause, or try again after an API error
+    Resume,
+    Wait(wait::Wait),
     Board(board::Board),
     Topic(topic::Topics),
     Task(task::Tasks),
@@ -105,6 +111,9 @@ impl Verb {
                 output::data(&format!("{:#}", crate::config::keys::schema()));
                 Ok(())
             }
+            Self::Pause => agent::tell(&project()?, crate::model::Op::Pause).map(drop),
+            Self::Resume => agent::tell(&project()?, crate::model::Op::Resume).map(drop),
+            Self::Wait(verb) => verb.run(&project()?),
             Self::Supervise => crate::supervisor::run(project()?),
         }
     }

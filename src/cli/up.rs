@@ -62,6 +62,9 @@ impl Up {
         }
         let status = started?;
         note(&format!("The team is up: {}. See `teamctl status`.", text::count(status.agents.len(), "agent")));
+        if status.paused {
+            note("It is paused. `teamctl resume` carries on.");
+        }
         if status.goal.is_none() {
             note("There is no goal yet, so the lead waits. Give one with `teamctl up \"goal\"`.");
         }

@@ -152,8 +152,7 @@ impl Reader<'_> {
     }
 
     fn duration(&mut self, given: &Text) -> Option<Duration> {
-        let parsed =
-            text::fold(given.get_ref()).parse::<jiff::SignedDuration>().ok().and_then(|span| span.try_into().ok());
+        let parsed = text::duration(given.get_ref());
         let duration = parsed.filter(|span| (Duration::from_secs(1)..=Duration::from_secs(86_400)).contains(span));
         if duration.is_none() {
             let cause = format!("`{}` is not a time from 1s to 24h", given.get_ref());

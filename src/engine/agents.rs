@@ -41,6 +41,7 @@ impl Engine {
                 (Verdict::Refuse(text), Some(handout))
             }
             Response::Allow => (Verdict::Allow, None),
+            Response::Halt => (Verdict::Halt(self.voice().say(&Refusal::Paused)), None),
         }
     }
 

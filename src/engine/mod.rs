@@ -131,7 +131,12 @@ impl Engine {
     }
 
     /// Adds what the rules cannot know.
-    fn complete(&mut self, status: Status) -> Status {
+    fn complete(&mut self, mut status: Status) -> Status {
+        for agent in &mut status.agents {
+            if let Some(at) = agent.resets_at {
+                agent.detail = format!("until {}: {}", local(at, "%a %H:%M"), agent.detail);
+            }
+        }
         let pending = status.running.then(|| self.pending()).flatten();
         Status { supervisor_pid: status.running.then(std::process::id), pending, ..status }
     }

@@ -80,6 +80,42 @@ pub enum Notice {
         role: AgentName,
         tasks: String,
     },
+    /// An automatic re-brief.
+    Stalled {
+        looping: bool,
+    },
+    Reminder {
+        tasks: String,
+    },
+    /// For the lead. `words` are the teammate's last.
+    TeammateStalled {
+        agent: String,
+        words: String,
+    },
+    TeammateSilent {
+        agent: String,
+        tasks: String,
+        words: String,
+    },
+    AllIdle {
+        debts: Vec<Debt>,
+    },
+    /// For the user: the lead's last words, when nothing else is going to happen.
+    Standstill {
+        words: String,
+    },
+    GoalDone {
+        summary: String,
+    },
+}
+
+/// What one agent owes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Debt {
+    pub agent: String,
+    pub tasks: String,
+    pub topics: String,
+    pub stopped: bool,
 }
 
 impl Notice {
@@ -144,6 +180,9 @@ pub enum Answer {
         task: TaskId,
         waiting: String,
     },
+    Paused,
+    Resumed,
+    GoalDone,
 }
 
 /// Why something was not done. Its phrase has two lines: the cause, and what to do instead.
@@ -223,6 +262,14 @@ pub enum Refusal {
     },
     Discards {
         command: String,
+    },
+    Paused,
+    OverBudget {
+        spent: String,
+    },
+    Unfinished {
+        tasks: String,
+        topics: String,
     },
 }
 

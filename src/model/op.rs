@@ -83,6 +83,11 @@ pub enum Op {
     TaskCancel {
         task: TaskId,
     },
+    Pause,
+    Resume,
+    GoalDone {
+        summary: String,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -40,6 +40,7 @@ pub enum Report {
     Quit,
     Exited {
         how: String,
+        killed: bool,
     },
     /// A hook ended before it had passed this on.
     Undelivered(Handout),

@@ -61,6 +61,11 @@ pub fn fold(name: &str) -> String {
     narrow(name).trim().to_lowercase()
 }
 
+/// Reads a time such as `90s`, `5m` or `1h 30m`.
+pub fn duration(given: &str) -> Option<std::time::Duration> {
+    fold(given).parse::<jiff::SignedDuration>().ok()?.try_into().ok()
+}
+
 /// `1 task`, `2 tasks`.
 pub fn count(n: usize, noun: &str) -> String {
     format!("{n} {noun}{}", if n == 1 { "" } else { "s" })

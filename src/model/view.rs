@@ -25,6 +25,8 @@ pub struct Status {
     pub supervisor_pid: Option<u32>,
     pub goal: Option<String>,
     pub goal_done: bool,
+    /// The lead's, once the goal is done.
+    pub summary: Option<String>,
     pub board_revision: Revision,
     /// Goes up when an entry, a topic or a task changes.
     pub changes: u64,
@@ -83,6 +85,8 @@ pub struct AgentStatus {
     pub queued: usize,
     pub open_tasks: usize,
     pub restarts: u32,
+    /// When the usage limit that holds it up resets, if that is known.
+    pub resets_at: Option<Time>,
     pub context_percent: Option<u8>,
     pub cost_usd: f64,
 }

@@ -40,8 +40,8 @@ pub struct Process {
     pub launch: Launch,
     pub token: String,
     pub inbox: Option<PathBuf>,
-    /// Sent how the process ended.
-    exited: Option<oneshot::Sender<String>>,
+    /// Sent the report of its exit.
+    exited: Option<oneshot::Sender<Report>>,
     /// Sent to have it ended.
     end: Option<oneshot::Sender<()>>,
 }
@@ -52,7 +52,7 @@ impl Supervisor {
             Effect::Launch { agent, launch, resume, prompt } => {
                 let report = self
                     .launch(&agent, launch, resume, prompt)
-                    .unwrap_or_else(|error| Report::Exited { how: error.cause });
+                    .unwrap_or_else(|error| Report::Exited { how: error.cause, killed: false });
                 self.state().engine.report(&agent, launch, report);
             }
             Effect::Post { agent, post } => self.post(&agent, &post),
@@ -120,17 +120,17 @@ impl Supervisor {
         launch: Launch,
         family: Family,
         must_end: oneshot::Receiver<()>,
-        mut has_exited: oneshot::Receiver<String>,
+        mut has_exited: oneshot::Receiver<Report>,
         drained: oneshot::Receiver<()>,
     ) {
-        let how = tokio::select! {
-            how = &mut has_exited => how.ok(),
+        let exit = tokio::select! {
+            exit = &mut has_exited => exit.ok(),
             _ = must_end => None,
         };
         let _ = spawn_blocking(move || family.end()).await;
         let _ = timeout(DRAIN_PATIENCE, drained).await;
         self.state().agents.entry(agent.clone()).or_default().process = None;
-        self.report(&agent, launch, Report::Exited { how: how.unwrap_or_default() });
+        self.report(&agent, launch, exit.unwrap_or(Report::Exited { how: String::new(), killed: true }));
     }
 
     /// Collects every child that has ended: agents, `notify` commands and adopted orphans.
@@ -143,10 +143,12 @@ impl Supervisor {
             if let Some(exited) =
                 running.find(|process| process.id.pid == pid).and_then(|process| process.exited.take())
             {
-                let _ = exited.send(match status.terminating_signal() {
+                let how = match status.terminating_signal() {
                     Some(signal) => format!("was killed by signal {signal}"),
                     None => format!("exited with status {}", status.exit_status().unwrap_or_default()),
-                });
+                };
+                // A program that catches a signal and then exits says so with a status above 128.
+                let _ = exited.send(Report::Exited { how, killed: status.exit_status().is_none_or(|code| code > 128) });
             }
         }
     }

@@ -17,6 +17,7 @@ fn who(op: &str) -> Who {
             Who::Lead
         }
         "board_propose" => Who::Teammates,
+        "goal_done" => Who::Lead,
         _ => Who::User,
     }
 }

@@ -36,9 +36,8 @@ impl Team {
         }
         // An agent that is not running will start with a briefing, and needs no news.
         let listeners = self.live.iter().filter(|(_, live)| live.session.began);
-        self.forgotten = listeners.map(|(agent, _)| self.saved.seat(agent).revision).min().unwrap_or(revision);
-        let forgotten = self.forgotten;
-        self.saved.retired.retain(|(taken, _), _| *taken > forgotten);
+        let heard_by_all = listeners.map(|(agent, _)| self.saved.seat(agent).revision).min().unwrap_or(revision);
+        self.saved.retired.retain(|(taken, _), _| *taken > heard_by_all);
     }
 
     fn announce_entries(&mut self, added: &[&Posted], removed: &[Entry], by: &Actor) {

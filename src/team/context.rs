@@ -11,7 +11,8 @@ impl Team {
             roster: session.roster_changed && !(session.roster_told && session.briefed),
             news: briefing.is_none().then(|| self.news(self.saved.seat(agent).revision)).flatten(),
             briefing,
-            mail: Top::of(self.lane(&agent.into(), Lane::Quiet)).items,
+            // Context that is given between turns is lost if the process ends before the next one.
+            mail: Top::of(self.lane(&agent.into(), Lane::Quiet).take_while(|_| session.turn.is_some())).items,
         }
     }
 
@@ -67,7 +68,7 @@ impl Team {
             self.shift(&of, *id, Lane::Quiet, Lane::Held);
         }
         // What is too much for a hook goes through the inbox, now that the agent is awake anyway.
-        if taken < digest.mail.len() && self.live[agent].session.turn.is_some() {
+        if taken < digest.mail.len() {
             for id in self.ids(&of, Lane::Quiet) {
                 self.shift(&of, id, Lane::Quiet, Lane::Wake);
             }
@@ -88,10 +89,8 @@ impl Team {
             self.requeue(agent, id);
         }
         let seat = self.saved.seats.edit(agent);
-        let lost_news = seat.revision != handout.revision;
-        seat.revision = seat.revision.min(handout.revision);
-        // Entries that every agent had heard of may have been forgotten since. A briefing does not need them.
-        let forgotten = lost_news && handout.revision < self.forgotten;
-        self.live(agent).session.briefed &= !handout.briefing && !forgotten;
+        // News may have got through after all. A difference would then be wrong, and a briefing is right either way.
+        let in_doubt = std::mem::replace(&mut seat.revision, handout.revision) != handout.revision;
+        self.live(agent).session.briefed &= !handout.briefing && !in_doubt;
     }
 }

@@ -12,13 +12,17 @@ impl Team {
     pub(super) fn tool_starting(&mut self, agent: &AgentName, call: &ToolCall, subagent: bool) -> Response {
         if !subagent {
             self.turn(agent);
+            self.live(agent).session.tool_running = true;
         }
         let in_project = |target: &Target| target.path.starts_with(&self.config.root);
         let edits = call.writes.iter().any(in_project);
         match self.guard(agent, call) {
             Err(refusal) => Response::Refuse(refusal),
             Ok(()) if edits && !subagent && self.is_stale(agent) => Response::Stale,
-            Ok(()) if edits && call.editor => Response::Allow,
+            Ok(()) if edits => {
+                self.live(agent).session.editing = true;
+                if call.editor { Response::Allow } else { Response::Pass }
+            }
             Ok(()) => Response::Pass,
         }
     }

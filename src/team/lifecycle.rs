@@ -13,6 +13,11 @@ const START_SHARE: Duration = Duration::from_millis(600);
 /// What is left by then is a background job, which could go on for ever.
 const WINDING_DOWN: Duration = Duration::from_secs(5);
 
+/// The seconds before each restart of an agent that keeps dying. After the last, it stays stopped.
+const BACK_OFF: [u64; 4] = [0, 1, 2, 4];
+/// A process that has lived this long starts the count again.
+const STABLE_AFTER: Duration = Duration::from_secs(60);
+
 impl Team {
     /// Stops every agent.
     pub fn down(&mut self) {
@@ -48,6 +53,7 @@ impl Team {
     pub(super) fn start(&mut self, agent: &AgentName) {
         let now = self.now.awake;
         let live = self.live(agent);
+        live.crashes = 0;
         match live.phase {
             Phase::Running | Phase::Ending => {
                 live.wish = Some(live.wish.filter(|wish| *wish == Wish::Renew).unwrap_or(Wish::Restart))
@@ -132,7 +138,10 @@ impl Team {
         let launch = live.launch.bump();
         // The goal is the user's own word, so it is the launch prompt and not a post from a peer.
         let goal = self.lane(&agent.into(), Lane::Wake).find(|mail| matches!(mail.notice, Notice::Goal { .. }));
-        let prompt = goal.map(|mail| mail.id).map(|id| self.new_post(agent, vec![id]));
+        let prompt = goal
+            .filter(|_| self.saved.run.paused.is_none())
+            .map(|mail| mail.id)
+            .map(|id| self.new_post(agent, vec![id]));
         self.effects.push(Effect::Launch { agent: agent.clone(), launch, resume, prompt });
         self.advance_start(agent);
     }
@@ -156,18 +165,26 @@ impl Team {
         self.live.get(agent).is_some_and(waits)
     }
 
-    pub(super) fn exited(&mut self, agent: &AgentName, how: &str) {
+    pub(super) fn exited(&mut self, agent: &AgentName, how: &str, killed: bool) {
         let now = self.now.awake;
         let live = self.live(agent);
         let asked = live.phase == Phase::Ending;
-        let Session { quit, began, resuming, .. } = std::mem::take(&mut live.session);
-        live.resume_failed = !asked && !began && resuming;
-        live.phase = match live.wish {
-            Some(_) => Phase::default(),
-            None if quit => Phase::Stopped(Halt::Quit),
-            None if live.resume_failed => Phase::Due(now),
-            None if began => Phase::Stopped(Halt::Failed(how.into())),
-            None => Phase::Stopped(Halt::Failed(format!("{how} while starting"))),
+        let Session { quit, began, resuming, launched, .. } = std::mem::take(&mut live.session);
+        let gave_up = !asked && !began && !killed;
+        live.resume_failed = gave_up && resuming;
+        if now > launched + STABLE_AFTER {
+            live.crashes = 0;
+        }
+        live.phase = match (live.wish, BACK_OFF.get(live.crashes as usize)) {
+            (Some(_), _) => Phase::default(),
+            _ if quit => Phase::Stopped(Halt::Quit),
+            _ if live.resume_failed => Phase::Due(now),
+            _ if gave_up && live.crashes == 0 => Phase::Stopped(Halt::Failed(format!("{how} while starting"))),
+            (_, Some(seconds)) => {
+                live.crashes += 1;
+                Phase::Due(now + Duration::from_secs(*seconds))
+            }
+            (_, None) => Phase::Stopped(Halt::Failed(format!("keeps dying, and last {how}"))),
         };
         if !asked {
             self.record(LogKind::Event, agent, None, if quit { "was quit by the user" } else { how });

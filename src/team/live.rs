@@ -16,6 +16,15 @@ pub struct Live {
     /// The state that was last logged.
     pub logged: AgentState,
     pub session: Session,
+    /// Crashes in a row, each soon after its launch.
+    pub crashes: u32,
+    /// Turns in a row that an API error ended.
+    pub api_failures: u32,
+    pub last_words: String,
+    /// The length of the longest chain of messages that has led to it since anything changed.
+    pub hops: u32,
+    pub owed: Owed,
+    pub watch: Watch,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -85,6 +94,16 @@ pub struct Session {
     /// A post has had every attempt, and no receipt.
     pub deaf: bool,
     pub trouble: Option<Trouble>,
+    pub resets_at: Option<Time>,
+    /// Its last turn left a job running.
+    pub background: bool,
+    pub tool_running: bool,
+    /// The batch that is running writes to a project file.
+    pub editing: bool,
+    /// A call of the batch that is running has failed.
+    pub tool_failed: bool,
+    /// The last batch that failed, and how often in a row it has.
+    pub failing: (u64, u32),
 }
 
 #[derive(Debug, Default)]
@@ -95,6 +114,8 @@ pub struct Turn {
     pub typed: bool,
     /// The answer that is being carried out was written before the board's latest change.
     pub stale: bool,
+    /// It has told someone something.
+    pub spoke: bool,
 }
 
 #[derive(Debug)]
@@ -110,6 +131,30 @@ pub struct InFlight {
 pub struct Trouble {
     pub failure: Failure,
     pub words: String,
+    pub at: Now,
+    /// It is being tried again.
+    pub retrying: bool,
+}
+
+/// Work that an agent could be doing now.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Owed {
+    pub tasks: Vec<TaskId>,
+    /// Topics that wait for its opinion or, if it is the lead, its decision.
+    pub topics: Vec<TopicId>,
+}
+
+/// What has been done about an agent's lack of progress. Real progress starts it afresh.
+#[derive(Debug, Default)]
+pub struct Watch {
+    /// How many steps of the ladder have been taken, and when the last was.
+    pub rung: u32,
+    pub since: Duration,
+    pub stalled: bool,
+    /// Turns that it has ended with a task open and without a word.
+    pub silences: u32,
+    /// It has asked for something, and has had no message since.
+    pub awaits: Option<Actor>,
 }
 
 impl Live {

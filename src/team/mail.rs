@@ -37,7 +37,7 @@ impl Team {
     pub(super) fn mail(&mut self, from: &Actor, to: &Actor, notice: Notice, wake: bool) -> Address {
         let kind = match notice {
             Notice::Message { .. } => LogKind::Message,
-            Notice::Rebrief { .. } => LogKind::Rebrief,
+            Notice::Rebrief { .. } | Notice::Stalled { .. } => LogKind::Rebrief,
             _ => LogKind::Notice,
         };
         let entry = LogEntry { at: self.now.wall, kind, from: from.clone(), to: Some(to.clone()), text: String::new() };
@@ -53,6 +53,13 @@ impl Team {
     }
 
     fn queue(&mut self, from: &Actor, to: &Actor, notice: Notice, wake: bool) -> Address {
+        if let (true, Actor::Agent(to)) = (wake, to) {
+            match from {
+                Actor::User => self.user_stepped_in(to),
+                Actor::Agent(from) => self.count_hop(from, to),
+                Actor::Teamctl => {}
+            }
+        }
         let id = self.saved.counters.edit().message.bump();
         let mail = Mail { id, at: self.now.wall, from: from.clone(), notice, wake, repeated: false };
         self.saved.mail.insert((to.clone(), if wake { Lane::Wake } else { Lane::Quiet }, id), mail);

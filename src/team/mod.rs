@@ -10,14 +10,19 @@ mod guard;
 mod lifecycle;
 mod live;
 mod mail;
+mod pause;
 mod posts;
 mod roster;
+mod run;
 mod saved;
+mod stalls;
+mod standstill;
 mod status;
 mod tasks;
 #[cfg(test)]
 mod tests;
 mod topics;
+mod trouble;
 mod turns;
 
 pub use {saved::Saved, turns::Response};
@@ -93,10 +98,13 @@ pub struct Team {
     alarm: Option<Duration>,
     /// The needs that the user has been told of.
     told: Vec<Need>,
-    /// Entries retired up to this revision are no longer kept.
-    forgotten: Revision,
     /// Counts changes to entries, topics and tasks.
     changes: u64,
+    /// The value of `changes` for which each agent's `owed` was worked out.
+    reckoned: Option<u64>,
+    standstill: standstill::Standstill,
+    /// When the next agent may try again after a limit.
+    next_retry: Duration,
 }
 
 impl Team {
@@ -113,14 +121,24 @@ impl Team {
             running: false,
             alarm: None,
             told: Vec::new(),
-            forgotten: Revision::default(),
             changes: 0,
+            reckoned: None,
+            standstill: Default::default(),
+            next_retry: Duration::ZERO,
         }
     }
 
     /// Carries out an operation. After a refusal, the caller undoes `saved`.
     pub fn ask(&mut self, actor: &Actor, op: &Op) -> Ruling {
         self.authorise(actor, op)?;
+        let outcome = self.carry_out(actor, op)?;
+        if let Actor::Agent(agent) = actor {
+            self.has_asked(agent, op);
+        }
+        Ok(outcome)
+    }
+
+    fn carry_out(&mut self, actor: &Actor, op: &Op) -> Ruling {
         match op {
             Op::Up { goal, dry_run, .. } => {
                 Ok(Outcome::View(Reply::Plan(self.up(self.config.clone(), goal.as_deref(), *dry_run)?)))
@@ -147,6 +165,9 @@ impl Team {
             Op::TaskDone { task, summary } => self.task_done(actor, *task, summary),
             Op::TaskReopen { task, reason } => self.task_reopen(actor, *task, reason),
             Op::TaskCancel { task } => self.task_cancel(actor, *task),
+            Op::Pause => self.pause_asked(),
+            Op::Resume => self.resume_asked(),
+            Op::GoalDone { summary } => self.goal_done(actor, summary),
         }
     }
 
@@ -157,6 +178,15 @@ impl Team {
         for agent in &agents {
             self.advance_turn(agent);
             self.advance_process(agent);
+        }
+        self.reckon();
+        self.advance_budget();
+        if self.running && self.saved.run.paused.is_none() {
+            for agent in &agents {
+                self.advance_trouble(agent);
+                self.advance_stall(agent);
+            }
+            self.advance_standstill();
         }
         for agent in &agents {
             self.advance_posts(agent, false);
@@ -190,6 +220,7 @@ impl Team {
     /// Logs a change to an entry, a topic or a task.
     fn changed(&mut self, kind: LogKind, by: &Actor, to: Option<&AgentName>, text: String) {
         self.changes += 1;
+        self.progressed();
         self.record(kind, by.clone(), to.map(Actor::from), text);
     }
 

@@ -22,7 +22,7 @@ impl Team {
         let live = &self.live[agent];
         // A new turn must not begin under the old prompt.
         let current = !live.session.outdated || live.session.turn.is_some();
-        live.phase == Phase::Running && live.wish.is_none() && current
+        live.phase == Phase::Running && live.wish.is_none() && current && self.saved.run.paused.is_none()
     }
 
     /// Posts what is queued. `at_boundary` says that the agent is about to make a request.
@@ -30,7 +30,12 @@ impl Team {
         let session = &self.live[agent].session;
         let open =
             session.began && session.equipped && session.interrupting.is_none() && session.inbox_closed_by.is_none();
-        if !open || !self.accepts_posts(agent) {
+        // Each post would only fail as the last request did.
+        let barred = session
+            .trouble
+            .as_ref()
+            .is_some_and(|trouble| matches!(trouble.failure, Failure::Limit | Failure::Login) && !trouble.retrying);
+        if !open || barred || !self.accepts_posts(agent) {
             return;
         }
         self.retry_posts(agent);
@@ -121,10 +126,12 @@ impl Team {
             return Err(Refusal::PostHeld);
         }
         for id in &post.mail {
-            let mail = self.shift(&agent.into(), *id, Lane::Wake, Lane::Held);
-            if mail.is_some_and(|mail| matches!(mail.notice, Notice::Rebrief { fresh: false, .. })) {
-                self.live(agent).session.briefed = false;
-            }
+            let Some(mail) = self.shift(&agent.into(), *id, Lane::Wake, Lane::Held) else { continue };
+            let rebriefs = matches!(mail.notice, Notice::Rebrief { fresh: false, .. } | Notice::Stalled { .. });
+            let answers = mail.from != Actor::Teamctl;
+            let live = self.live(agent);
+            live.session.briefed &= !rebriefs;
+            live.watch.awaits.take_if(|_| answers);
         }
         Ok(post.mail)
     }

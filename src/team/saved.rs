@@ -62,6 +62,18 @@ pub struct Run {
     pub started: Option<Time>,
     /// The constraints of team.toml that have been put on the board.
     pub constraints: Vec<String>,
+    pub paused: Option<Pause>,
+    /// The lead's summary, once the goal is done.
+    pub done: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Pause {
+    Asked,
+    Budget,
+    /// Agents kept waking each other, and nothing came of it.
+    Chatter,
 }
 
 /// What is kept of one agent between its processes.

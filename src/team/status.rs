@@ -55,6 +55,7 @@ impl Team {
                 queued: self.queued(&name.into()),
                 open_tasks: self.saved.tasks.values().filter(|task| task.owner == *name).count(),
                 restarts: live.restarts,
+                resets_at: live.session.resets_at.filter(|_| state == AgentState::Limited),
                 context_percent: seat.context_percent,
                 cost_usd: seat.cost_usd,
             }
@@ -70,6 +71,9 @@ impl Team {
             needs,
             agents: self.config.roles.iter().map(agent).collect(),
             changes: self.changes,
+            paused: self.saved.run.paused.is_some(),
+            goal_done: self.saved.run.done.is_some(),
+            summary: self.saved.run.done.clone(),
             ..Status::default()
         }
     }
@@ -95,9 +99,14 @@ impl Team {
             _ if !live.is_ready() => (Starting, ""),
             (.., Some(trouble)) if trouble.failure == Failure::Limit => (Limited, trouble.words.as_str()),
             (.., Some(trouble)) => (Error, trouble.words.as_str()),
+            _ if live.watch.stalled => (Stalled, "owes work, and is making no progress"),
+            (_, Some(Pulse::Working(what)), _) if what.is_empty() && session.turn.is_none() && session.background => {
+                (Working, "waits for a background job")
+            }
             (_, Some(Pulse::Working(what)), _) => (Working, what.as_str()),
             _ if session.turn.is_some() => (Working, ""),
             _ if !session.posts.is_empty() && !session.has_had_turn => (Working, ""),
+            _ if self.saved.run.paused.is_some() => (Idle, "paused"),
             _ => (Idle, ""),
         };
         (state, detail.into())
@@ -124,16 +133,23 @@ impl Team {
         if let Some(problem) = &self.board_problem {
             need(None, problem.cause.clone(), problem.hint.clone());
         }
+        if let Some((text, command)) = self.pause_need().or_else(|| self.standstill_need()).filter(|_| self.running) {
+            need(None, text, command);
+        }
         if let Some(last) = self.lane(&Actor::User, Lane::Wake).next_back() {
             let text = match &last.notice {
-                Notice::Message { text } => text,
-                _ => "has a message for you",
+                Notice::Message { text } => text::clip(text, 160),
+                Notice::Standstill { words } => {
+                    format!("everyone is idle; its last words were: {}", text::clip(words, 160))
+                }
+                Notice::GoalDone { summary } => format!("the goal is done: {}", text::clip(summary, 160)),
+                _ => "has a message for you".into(),
             };
             let more = match self.lane(&Actor::User, Lane::Wake).count() - 1 {
                 0 => String::new(),
                 more => format!(" (and {})", text::count(more, "earlier message")),
             };
-            need(last.from.agent(), text::line(&text::clip(text, 160)) + &more, "teamctl inbox".into());
+            need(last.from.agent(), text::line(&text) + &more, "teamctl inbox".into());
         }
         needs
     }
@@ -147,6 +163,14 @@ impl Team {
             (Phase::Stopped(Halt::Failed(how)), _) => {
                 (format!("{how}; `teamctl peek {agent}` shows its last screen"), "restart")
             }
+            (_, (AgentState::Error | AgentState::Limited, words)) if self.trouble_needs_user(agent) => {
+                let login = session.trouble.as_ref().is_some_and(|trouble| trouble.failure == Failure::Login);
+                if login { (words, "attach") } else { (format!("keeps failing: {words}"), "rebrief") }
+            }
+            (_, (AgentState::Stalled, _)) if live.watch.rung > stalls::TELL_LEAD + 1 => (
+                "is stalled, and re-briefing has not helped".into(),
+                if session.turn.is_some() { "rebrief --interrupt" } else { "rebrief --fresh" },
+            ),
             _ if session.deaf => {
                 ("does not take its messages; a menu may be open, or its inbox or hooks turned off".into(), "attach")
             }
@@ -157,10 +181,16 @@ impl Team {
         })
     }
 
-    /// Announces each need once.
+    /// Announces each need once. The user knows already of a pause that they asked for.
     pub(super) fn tell_user(&mut self) {
         let needs = self.needs();
-        let new = needs.iter().filter(|need| self.running && !self.told.contains(need));
+        let known = match self.saved.run.paused {
+            Some(saved::Pause::Asked) => self.pause_need(),
+            _ => self.standstill_need().filter(|_| std::mem::replace(&mut self.standstill.announced, true)),
+        };
+        let is_known =
+            |need: &Need| self.told.contains(need) || known.as_ref().is_some_and(|(text, _)| *text == need.text);
+        let new = needs.iter().filter(|need| self.running && !is_known(need));
         let lines: Vec<_> = new.map(|need| format!("{} ({})", need.line(), need.command)).collect();
         self.effects.extend(lines.into_iter().map(Effect::Notify));
         self.told = needs;

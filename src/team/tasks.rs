@@ -23,6 +23,12 @@ impl Team {
     pub(super) fn file(&mut self, task: Task) {
         self.saved.tasks.remove(&task.id);
         self.saved.finished_tasks.remove(&task.id);
+        if task.state.unfinished() && self.saved.run.done.is_some() {
+            self.saved.run.edit().done = None;
+        }
+        if task.state == TaskState::Open {
+            self.watch_afresh(&task.owner);
+        }
         let shelf = if task.state.unfinished() { &mut self.saved.tasks } else { &mut self.saved.finished_tasks };
         shelf.insert(task.id, task);
     }

@@ -77,6 +77,7 @@ impl Team {
 
     /// Takes in the topics. `by` is as for [`Team::see_entries`].
     pub fn see_topics<'a>(&mut self, topics: impl Iterator<Item = &'a Topic>, by: Option<&Actor>) {
+        self.changes += 1;
         let mut old = std::mem::take(&mut self.topics);
         for topic in topics {
             let before = old.remove(&topic.id);
@@ -97,8 +98,8 @@ impl Team {
 
     fn announce_topic(&mut self, topic: &Topic, before: Option<&Topic>, by: &Actor) {
         let id = topic.id;
-        self.changes += 1;
         if before.is_none() {
+            self.saved.asks.edit(&id);
             self.changed(LogKind::Topic, by, None, format!("opened topic {id}: {}", topic.question));
         }
         let mut known: Vec<_> = before.into_iter().flat_map(Topic::opinions).collect();

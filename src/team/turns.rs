@@ -7,6 +7,9 @@ const UNREPORTED_END: Duration = Duration::from_secs(1);
 /// How long posts wait for an Esc to be reported.
 const ESCAPE_PATIENCE: Duration = Duration::from_secs(3);
 
+/// How much of an agent's last message is kept, to be passed on if it gets stuck.
+const LAST_WORDS: usize = 4000;
+
 /// The answer to a report, before it is put into words.
 #[derive(Debug, PartialEq)]
 pub enum Response {
@@ -23,6 +26,8 @@ pub enum Response {
     Stale,
     /// Run the call without a prompt.
     Allow,
+    /// End the turn: the team is paused.
+    Halt,
 }
 
 impl Team {
@@ -51,13 +56,13 @@ impl Team {
             Report::ToolsListed => session.tools_listed = session.tools_listed.or(Some(now)),
             Report::Prompted { turn, post } => return self.prompted(agent, turn, post),
             Report::ToolStarting { call, subagent } => return self.tool_starting(agent, &call, subagent),
-            Report::ToolFailed => {}
+            Report::ToolFailed => session.tool_failed = true,
             Report::ToolsDone { batch, subagent } => return self.tools_done(agent, &batch, subagent),
             Report::TurnEnded { turn, how } => self.turn_ended(agent, &turn, how),
             Report::Pulse(pulse) => session.pulse = Some(pulse),
             Report::Usage(usage) => self.meter(agent, usage),
             Report::Quit => session.quit = true,
-            Report::Exited { how } => self.exited(agent, &how),
+            Report::Exited { how, killed } => self.exited(agent, &how, killed),
             Report::Undelivered(handout) => self.take_back(agent, handout),
         }
         Response::Pass
@@ -100,9 +105,13 @@ impl Team {
         if session.turn.as_ref().is_none_or(|turn| turn.id != id) {
             session.turn = Some(Turn { id, typed: fresh.is_empty(), ..Turn::default() });
         }
-        (session.has_had_turn, session.trouble) = (true, None);
+        (session.has_had_turn, session.trouble, session.background) = (true, None, false);
         let seat = self.saved.seats.edit(agent);
         (seat.resumable, seat.mid_turn) = (true, true);
+        if post.is_none() {
+            self.live(agent).watch.awaits = None;
+            self.user_stepped_in(agent);
+        }
         Response::Tell { fresh, refusals: Vec::new() }
     }
 
@@ -120,6 +129,12 @@ impl Team {
             return refusals.into_iter().next().map_or(Response::Pass, Response::Explain);
         }
         self.turn(agent).stale = false;
+        self.live(agent).api_failures = 0;
+        self.watch_tools(agent, batch);
+        if self.saved.run.paused.is_some() {
+            self.cut_turn_short(agent);
+            return Response::Halt;
+        }
         self.advance_posts(agent, true);
         Response::Tell { fresh: Vec::new(), refusals }
     }
@@ -139,14 +154,28 @@ impl Team {
                     self.take_back(agent, handout);
                 }
             }
-            Ending::Failed { failure, words } => session.trouble = Some(Trouble { failure, words }),
-            Ending::Done { .. } => {}
+            Ending::Failed { failure, words } => return self.turn_failed(agent, failure, words),
+            Ending::Done { words, background } => {
+                session.background = background;
+                self.live(agent).last_words = text::clip(words.trim(), LAST_WORDS);
+                self.turn_succeeded(agent);
+                if !background {
+                    self.watch_silence(agent);
+                }
+            }
         }
         self.close_turn(agent);
     }
 
+    /// The turn is over, and the agent is to carry on with it later.
+    pub(super) fn cut_turn_short(&mut self, agent: &AgentName) {
+        self.close_turn(agent);
+        self.saved.seats.edit(agent).mid_turn = true;
+    }
+
     pub(super) fn close_turn(&mut self, agent: &AgentName) {
-        self.live(agent).session.turn = None;
+        let session = &mut self.live(agent).session;
+        (session.turn, session.tool_running) = (None, false);
         self.saved.seats.edit(agent).mid_turn = false;
         self.settle_mail(&agent.into());
     }
@@ -175,6 +204,7 @@ impl Team {
             return;
         }
         let has_spent = self.live[agent].session.has_had_turn;
+        self.live(agent).session.resets_at = usage.resets_at;
         let seat = self.saved.seats.edit(agent);
         if has_spent {
             seat.cost_usd += usage.cost_usd - if usage.cost_usd < seat.metered_usd { 0.0 } else { seat.metered_usd };

@@ -14,3 +14,4 @@ mod rig;
 mod scopes;
 mod status;
 mod tools;
+mod unattended;

@@ -22,7 +22,7 @@ fn each_agent_is_shown_only_its_tools_and_the_rules_are_short() {
                 .join(" ")
         };
         assert_eq!(sorted(&fe), "board_propose read send task_done topic_open topic_say");
-        let lead = "board_add board_retire read rebrief send task_assign task_cancel task_done task_reopen topic_decide topic_open topic_say";
+        let lead = "board_add board_retire goal_done read rebrief send task_assign task_cancel task_done task_reopen topic_decide topic_open topic_say";
         assert_eq!(sorted(&pm), lead);
         let schemas = fe.tools.iter().filter(|tool| tool["name"].as_str().unwrap().starts_with("mcp__team__"));
         let rules = rig.ok(&["prompt", "fe"]).len() - rig.read("roles/fe.md").len();
@@ -38,18 +38,18 @@ fn a_task_goes_round_from_the_lead_and_back_and_can_be_reopened() {
     let propose = Step::team("board_propose", json!({"text": "jsdom has no clipboard"}));
     rig.model.script(
         "fe",
-        [propose.when("Task 1 is yours: Build it"), done("First try"), done("Second try").when("No icon")],
+        [done("First try").when("Task 1 is yours: Build it"), done("Second try").when("No icon"), propose],
     );
     rig.model.script(
         "pm",
         [
             Step::team("task_assign", json!({"to": "FE", "text": "Build it"})),
-            Step::team("board_add", json!({"text": "jsdom has no clipboard"})).when("For the board"),
             Step::team("task_reopen", json!({"task": 1, "reason": "No icon"})).when("First try"),
+            Step::team("board_add", json!({"text": "jsdom has no clipboard"})).when("For the board"),
         ],
     );
     rig.poke("pm");
-    rig.hears("pm", "Task 1 is done: Second try");
+    has(&rig.hears("pm", "Entry 1 is on the board").heard, &["Task 1 is done: Second try"]);
     assert_eq!(
         rig.ok(&["task"]),
         "1  fe  done  Build it\n             Correction: No icon\n             Result: Second try\n"

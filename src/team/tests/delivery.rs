@@ -56,7 +56,7 @@ fn a_crash_repeats_only_the_unfinished_turns_mail_and_a_clean_stop_repeats_none(
         if !crash {
             bench.ask("user", json!({"op": "stop", "agent": "fe"}));
         }
-        bench.report("fe", Report::Exited { how: "gone".into() });
+        bench.report("fe", killed());
         bench.team.up(bench.team.config.clone(), None, false).unwrap();
         bench.settle();
         bench.boot("fe");
@@ -85,7 +85,7 @@ fn a_late_interrupt_a_subagent_and_an_earlier_launch_change_nothing() {
     bench.prompt("fe", None);
     bench.ask("user", json!({"op": "send", "to": "fe", "text": "fyi", "fyi": true}));
     bench.report("fe", Report::TurnEnded { turn: "earlier".into(), how: Ending::Interrupted });
-    bench.team.report(&"fe".into(), Launch(0), Report::Exited { how: "gone".into() });
+    bench.team.report(&"fe".into(), Launch(0), killed());
     assert_eq!(bench.report("fe", Report::ToolsDone { batch: Batch::default(), subagent: true }).0, Response::Pass);
     assert!(bench.team.saved.seat(&"fe".into()).mid_turn);
     assert_eq!((bench.state("fe"), bench.tool("fe").1.mail.len()), (AgentState::Working, 1));
@@ -112,7 +112,7 @@ fn cost_adds_up_across_resumes_kills_and_clears() {
     // Each launch begins with what Claude Code restored: all of it after a clean exit, none after a kill.
     for (restored, reached) in [(0.0, 1.0), (1.0, 3.0), (0.0, 4.0)] {
         bench.ask("user", json!({"op": "restart", "agent": "pm"}));
-        bench.report("pm", Report::Exited { how: String::new() });
+        bench.report("pm", killed());
         bench.boot("pm");
         meter(&mut bench, "pm", restored);
         bench.prompt("pm", None);

@@ -1,6 +1,8 @@
 //! The rules, with no process and a simulated clock.
 
 mod delivery;
+mod simulation;
+mod unattended;
 mod work;
 
 use super::*;
@@ -13,6 +15,10 @@ fn config(toml: &str) -> Arc<Config> {
     let (config, errors) = Config::parse("/project".as_ref(), toml, |path| path.into()).unwrap();
     assert_eq!(errors, []);
     Arc::new(config)
+}
+
+fn killed() -> Report {
+    Report::Exited { how: "was killed".into(), killed: true }
 }
 
 fn actor(name: &str) -> Actor {

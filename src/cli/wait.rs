@@ -1,0 +1,51 @@
+use super::output;
+use crate::{engine::Link, model::*, project::Project};
+use std::{sync::mpsc, time::Duration};
+
+/// Block until the goal is done (exit 0) or you are needed (exit 3)
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  teamctl up -d \"Fix the flaky test\" && teamctl wait --timeout 1h")]
+pub struct Wait {
+    /// Give up, with exit 1, after this long: 90s, 10m, 2h
+    #[arg(long, value_name = "T", value_parser = duration)]
+    timeout: Option<Duration>,
+}
+
+/// A time with its unit, or a number of seconds.
+pub fn duration(given: &str) -> Result<Duration, String> {
+    let parsed = text::duration(given).or_else(|| text::duration(&format!("{given}s")));
+    parsed.ok_or_else(|| "write it as 90s, 10m or 2h".into())
+}
+
+impl Wait {
+    pub fn run(self, project: &Project) -> Result<()> {
+        let status = match Link::open(project)? {
+            Link::Supervisor(client) => {
+                let (found, wait) = mpsc::channel();
+                let goes_on = |status: &Status| !status.goal_done && status.needs.is_empty();
+                std::thread::spawn(move || {
+                    found.send(client.watch().find(|status| !status.as_ref().is_ok_and(goes_on)))
+                });
+                let late = |_| {
+                    Error::new(
+                        "the time is up, and the goal is not done",
+                        "`teamctl status` shows how far the team has got",
+                    )
+                };
+                wait.recv_timeout(self.timeout.unwrap_or(Duration::MAX))
+                    .map_err(late)?
+                    .unwrap_or(Err(Error::team_down()))?
+            }
+            mut local => {
+                Some(local.read::<Status>(Subject::Team)?).filter(|status| status.goal_done).ok_or(Error::team_down())?
+            }
+        };
+        match &status.summary {
+            Some(summary) => {
+                output::data(summary);
+                Ok(())
+            }
+            None => super::needed(&status.needs),
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! A team in which everyone is idle and the goal is not done: the lead is woken once, then the user is told.
+
+use super::{live::*, saved::Lane, *};
+
+/// How long everyone must be idle, unless `stall_after` is shorter.
+const PATIENCE: Duration = Duration::from_secs(60);
+/// Once the lead has had its chance, only long enough for a hook that is on its way.
+const LAST_CALL: Duration = Duration::from_secs(1);
+/// A background job is expected to wake its agent, but a dev server never will.
+const BACKGROUND_PATIENCE: Duration = Duration::from_secs(30 * 60);
+
+#[derive(Debug, Default)]
+pub struct Standstill {
+    stage: Stage,
+    /// When something last changed.
+    since: Duration,
+    /// `notify` has run for it.
+    pub announced: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+enum Stage {
+    #[default]
+    Moving,
+    LeadWoken,
+    UserTold,
+}
+
+impl Team {
+    /// A task, a topic, the board or a file has changed, or the user has spoken.
+    pub(super) fn progressed(&mut self) {
+        self.standstill = Standstill { since: self.now.awake, ..Standstill::default() };
+        self.live.values_mut().for_each(|live| live.hops = 0);
+    }
+
+    fn is_at_a_standstill(&self) -> bool {
+        let run = &self.saved.run;
+        let owing = !self.saved.tasks.is_empty() || self.live.values().any(|live| live.owed != Owed::default());
+        let idle = |(agent, live): (&AgentName, &Live)| {
+            let at_rest = live.session.turn.is_none()
+                && live.session.trouble.is_none()
+                && !live.is_blocked()
+                && live.wish.is_none();
+            live.is_stopped() || (live.is_ready() && at_rest && self.lane(&agent.into(), Lane::Wake).next().is_none())
+        };
+        (owing || (run.goal.is_some() && run.done.is_none())) && self.live.iter().all(idle)
+    }
+
+    pub(super) fn advance_standstill(&mut self) {
+        let stage = self.standstill.stage;
+        if stage == Stage::UserTold || !self.is_at_a_standstill() {
+            return;
+        }
+        let since = self.live.values().map(|live| live.session.active).fold(self.standstill.since, Duration::max);
+        let patience = match stage {
+            _ if self.live.values().any(Live::is_busy) => BACKGROUND_PATIENCE,
+            Stage::Moving => PATIENCE.min(self.config.stall_after),
+            _ => LAST_CALL,
+        };
+        if !self.due(since + patience) {
+            return;
+        }
+        let lead = &self.live[&self.config.lead];
+        let (asked_user, words) = (lead.watch.awaits == Some(Actor::User), lead.last_words.clone());
+        if stage == Stage::Moving && !asked_user && !lead.is_stopped() {
+            self.standstill.stage = Stage::LeadWoken;
+            self.mail(&Actor::Teamctl, &self.lead(), Notice::AllIdle { debts: self.debts() }, true);
+            return;
+        }
+        let passes_on = !asked_user && !lead.is_stopped() && !words.is_empty();
+        (self.standstill.stage, self.standstill.announced) = (Stage::UserTold, asked_user || passes_on);
+        if passes_on {
+            self.mail(&self.lead(), &Actor::User, Notice::Standstill { words }, true);
+        }
+    }
+
+    fn debts(&self) -> Vec<Debt> {
+        let debt = |agent: &AgentName| {
+            // Those that wait are listed too: what they wait for may have been cancelled.
+            let tasks = text::join(self.saved.tasks.values().filter(|task| task.owner == *agent).map(|task| task.id));
+            let (live, agent) = (&self.live[agent], self.config.title(agent).into());
+            Debt { agent, tasks, topics: text::join(&live.owed.topics), stopped: live.is_stopped() }
+        };
+        self.config.names().map(debt).filter(|debt| !debt.tasks.is_empty() || !debt.topics.is_empty()).collect()
+    }
+
+    /// While the lead's message is unread, that is the one line that the user needs.
+    pub(super) fn standstill_need(&self) -> Option<(String, String)> {
+        let lead = &self.config.lead;
+        let stands = self.standstill.stage == Stage::UserTold && self.lane(&Actor::User, Lane::Wake).next().is_none();
+        (stands && self.is_at_a_standstill()).then(|| {
+            let command = if self.live[lead].is_stopped() {
+                format!("teamctl restart {lead}")
+            } else {
+                format!("teamctl send {lead} \"…\"")
+            };
+            ("everyone is idle, and the goal is not done".into(), command)
+        })
+    }
+}
