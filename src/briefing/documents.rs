@@ -25,6 +25,9 @@ impl Voice {
             "prompt.md" => self.config.roles.iter().map(|role| self.prompt_fields(role)).collect(),
             "rules.md" => goals.map(|goal| self.rules_fields(goal)).collect(),
             "briefing.md" => vec![self.briefing_fields(&Briefing::default(), Default::default())],
+            "retro.md" => {
+                vec![self.retro_fields(&Retrospective { runs: vec![Figures::default()], ..Retrospective::default() })]
+            }
             _ => goals.map(|goal| self.seed_fields(goal)).collect(),
         };
         samples.into_iter().map(|fields| self.common(fields)).collect()

@@ -4,6 +4,7 @@ mod context;
 mod documents;
 mod fit;
 mod presets;
+mod retro;
 mod templates;
 #[cfg(test)]
 mod tests;
@@ -66,6 +67,11 @@ impl Voice {
 
     fn titles(&self, names: &[AgentName]) -> String {
         text::join(names.iter().map(|name| self.config.title(name)))
+    }
+
+    /// The heading of the block in CLAUDE.md.
+    pub fn lessons_heading(&self) -> String {
+        self.render("line.lessons_heading", json!({}))
     }
 
     pub fn letter(&self, mail: &Mail) -> Letter {

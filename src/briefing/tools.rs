@@ -9,6 +9,7 @@ pub const TOOLS: &[(&str, &[&str])] = &[
     ("topic_open", &["question", "ask?", "connection?"]),
     ("topic_say", &["topic", "text"]),
     ("task_done", &["task", "summary"]),
+    ("retro", &["worked", "problems", "next"]),
     ("board_propose", &["text"]),
     ("board_add", &["text"]),
     ("board_retire", &["entry"]),
@@ -17,6 +18,7 @@ pub const TOOLS: &[(&str, &[&str])] = &[
     ("task_reopen", &["task", "reason"]),
     ("task_cancel", &["task"]),
     ("rebrief", &["agent", "note?"]),
+    ("lesson", &["text", "scope"]),
     ("goal_done", &["summary"]),
 ];
 

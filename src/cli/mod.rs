@@ -5,7 +5,9 @@ mod attach;
 mod board;
 mod check;
 mod down;
+mod finish;
 mod init;
+mod lessons;
 mod log;
 mod mail;
 mod output;
@@ -69,6 +71,8 @@ enum Verb {
     Topic(topic::Topics),
     Task(task::Tasks),
     Log(log::Log),
+    Finish(finish::Finish),
+    Lessons(lessons::Lessons),
     /// Print the JSON Schema of team.toml, for completion in an editor
     Schema,
     #[command(hide = true)]
@@ -114,6 +118,8 @@ impl Verb {
             Self::Pause => agent::tell(&project()?, crate::model::Op::Pause).map(drop),
             Self::Resume => agent::tell(&project()?, crate::model::Op::Resume).map(drop),
             Self::Wait(verb) => verb.run(&project()?),
+            Self::Finish(verb) => verb.run(&project()?),
+            Self::Lessons(verb) => verb.run(&project()?),
             Self::Supervise => crate::supervisor::run(project()?),
         }
     }

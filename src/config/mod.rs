@@ -1,5 +1,6 @@
 //! team.toml and the files that it names, as a validated team.
 
+pub mod amend;
 mod front_matter;
 mod grants;
 pub mod keys;

@@ -241,9 +241,7 @@ impl Engine {
             return Ok(());
         }
         let text = self.team.saved.copies.get(&file).cloned().unwrap_or_else(|| self.voice().seed(file, goal));
-        if let Some(folder) = self.path(file).parent().filter(|folder| *folder != self.project.root) {
-            std::fs::create_dir_all(folder).map_err(|error| Error::io("create", folder, error))?;
-        }
+        files::make_folder_for(&self.path(file))?;
         self.write(file, &text)?;
         self.boards.set(file, text);
         self.show_boards(&Actor::Teamctl);

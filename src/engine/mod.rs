@@ -3,8 +3,10 @@
 //! Whoever holds the project's lock runs it: the supervisor, or a single command while the team is down.
 
 mod agents;
+mod archive;
 mod audit;
 mod boards;
+mod lessons;
 mod link;
 mod setup;
 
@@ -123,6 +125,12 @@ impl Engine {
             }
             Outcome::View(Reply::Status(status)) => Reply::Status(Box::new(self.complete(*status))),
             Outcome::View(reply) => reply,
+            Outcome::Lessons(lessons) => Reply::Lessons(self.lesson_views(lessons)?),
+            Outcome::Apply(lesson) => Reply::Done(Done { text: self.apply_lesson(&lesson)?, ..Done::default() }),
+            Outcome::Archive => {
+                end_survivors(&self.project);
+                Reply::Done(self.archive().map(|()| Done::default())?)
+            }
         })
     }
 

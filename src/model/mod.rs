@@ -7,8 +7,9 @@ mod log;
 mod notice;
 mod op;
 mod report;
+mod run;
 pub mod text;
 mod tracked;
 mod view;
 
-pub use {error::*, frame::*, ids::*, log::*, notice::*, op::*, report::*, tracked::*, view::*};
+pub use {error::*, frame::*, ids::*, log::*, notice::*, op::*, report::*, run::*, tracked::*, view::*};

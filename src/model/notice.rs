@@ -107,6 +107,11 @@ pub enum Notice {
     GoalDone {
         summary: String,
     },
+    Retro,
+    /// For the lead: the answers to the retrospective.
+    Lessons {
+        answers: Vec<Retro>,
+    },
 }
 
 /// What one agent owes.
@@ -183,6 +188,19 @@ pub enum Answer {
     Paused,
     Resumed,
     GoalDone,
+    Retro,
+    Lesson {
+        lesson: LessonId,
+    },
+    Finishing,
+    LessonApplied {
+        lesson: LessonId,
+        file: String,
+        changed: bool,
+    },
+    LessonDropped {
+        lesson: LessonId,
+    },
 }
 
 /// Why something was not done. Its phrase has two lines: the cause, and what to do instead.
@@ -270,6 +288,18 @@ pub enum Refusal {
     Unfinished {
         tasks: String,
         topics: String,
+    },
+    OtherGoal {
+        goal: String,
+    },
+    NoRun,
+    Finishing,
+    AgentsOnly,
+    NoSuchLesson {
+        lesson: LessonId,
+    },
+    LessonApplied {
+        lesson: LessonId,
     },
 }
 

@@ -88,6 +88,27 @@ pub enum Op {
     GoalDone {
         summary: String,
     },
+    Retro {
+        worked: String,
+        problems: String,
+        next: String,
+    },
+    Lesson {
+        text: String,
+        scope: String,
+    },
+    Finish {
+        force: bool,
+        timeout: std::time::Duration,
+    },
+    /// The lessons that are neither applied nor dropped.
+    Lessons,
+    LessonApply {
+        lesson: LessonId,
+    },
+    LessonDrop {
+        lesson: LessonId,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -115,6 +136,7 @@ pub enum Reply {
     Topic(Topic),
     Tasks(Vec<Task>),
     Messages(Vec<Letter>),
+    Lessons(Vec<LessonView>),
     Screen(String),
 }
 
@@ -169,5 +191,6 @@ replies! {
     Topic(topic) => Topic = topic,
     Tasks(tasks) => Vec<Task> = tasks,
     Messages(letters) => Vec<Letter> = letters,
+    Lessons(lessons) => Vec<LessonView> = lessons,
     Screen(screen) => String = screen,
 }

@@ -64,6 +64,10 @@ impl<K: Ord + Clone, V: Clone> Tracked<K, V> {
         self.map.entry(key.clone()).or_default()
     }
 
+    pub fn clear(&mut self) {
+        self.retain(|_, _| false);
+    }
+
     pub fn retain(&mut self, keep: impl Fn(&K, &V) -> bool) {
         let gone: Vec<_> =
             self.map.iter().filter(|(key, value)| !keep(key, value)).map(|(key, _)| key.clone()).collect();

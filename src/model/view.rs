@@ -3,7 +3,7 @@
 use super::*;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum AgentState {
@@ -23,6 +23,9 @@ pub struct Status {
     pub team: String,
     pub running: bool,
     pub supervisor_pid: Option<u32>,
+    /// How many runs have been finished, and where the last one's boards are.
+    pub runs_finished: usize,
+    pub last_archive: Option<std::path::PathBuf>,
     pub goal: Option<String>,
     pub goal_done: bool,
     /// The lead's, once the goal is done.

@@ -58,10 +58,14 @@ pub fn replace(path: &Path, text: &str, expected: Stamp) -> Result<bool> {
     write().map_err(|error| Error::io("write", path, error))
 }
 
+pub fn make_folder_for(path: &Path) -> Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    fs::create_dir_all(folder).map_err(|error| Error::io("create", folder, error))
+}
+
 /// Writes the file atomically whatever it holds now, and makes its folder if need be.
 pub fn write(path: &Path, text: &str) -> Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    fs::create_dir_all(folder).map_err(|error| Error::io("create", folder, error))?;
+    make_folder_for(path)?;
     while !replace(path, text, Stamp::of(path))? {}
     Ok(())
 }

@@ -62,6 +62,7 @@ impl Supervisor {
                 end.map(|end| end.send(()));
             }
             Effect::Notify(line) => self.notify(&line),
+            Effect::Finish => self.stop(),
         }
     }
 

@@ -121,6 +121,10 @@ impl Supervisor {
                 let _ = fs::remove_file(&self.state().engine.project.socket);
             }
             if stopping && stopped {
+                let engine = &mut self.state().engine;
+                if let Some(Err(error)) = engine.team.is_finished().then(|| engine.archive()) {
+                    tracing::warn!("{}", error.cause);
+                }
                 return Ok(());
             }
             tokio::select! {

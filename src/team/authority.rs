@@ -8,6 +8,7 @@ enum Who {
     Lead,
     User,
     Teammates,
+    Agents,
 }
 
 fn who(op: &str) -> Who {
@@ -17,7 +18,8 @@ fn who(op: &str) -> Who {
             Who::Lead
         }
         "board_propose" => Who::Teammates,
-        "goal_done" => Who::Lead,
+        "goal_done" | "lesson" => Who::Lead,
+        "retro" => Who::Agents,
         _ => Who::User,
     }
 }
@@ -30,6 +32,7 @@ impl Team {
             Who::Lead if !is_user && *actor != self.lead() => Err(Refusal::LeadOnly { tool: op }),
             Who::User if !is_user => Err(Refusal::UserOnly),
             Who::Teammates if is_user || *actor == self.lead() => Err(Refusal::TeammatesOnly),
+            Who::Agents if is_user => Err(Refusal::AgentsOnly),
             _ => Ok(()),
         }
     }
@@ -54,7 +57,7 @@ impl Team {
         }
     }
 
-    fn named(&self, name: &str, others: &[&str]) -> Ruling<AgentName> {
+    pub(super) fn named(&self, name: &str, others: &[&str]) -> Ruling<AgentName> {
         self.config.find(name).map(|role| role.name.clone()).ok_or_else(|| {
             let known = self.config.names().map(AgentName::as_str).filter(|name| *name != "lead");
             let known = text::join(known.chain(["lead"]).chain(others.iter().copied()));

@@ -47,6 +47,8 @@ pub enum Effect {
     /// End its process and all that it started, then report `Exited`.
     End(AgentName),
     Notify(String),
+    /// Stop the team, then archive the run.
+    Finish,
 }
 
 /// A log entry whose words may still have to be found.
@@ -67,6 +69,11 @@ pub enum Outcome {
     },
     Mail(Vec<Mail>),
     View(Reply),
+    Lessons(Vec<Lesson>),
+    /// The lesson is to be written into its file.
+    Apply(Lesson),
+    /// No agent is running, so the run is to be archived at once.
+    Archive,
 }
 
 impl From<Answer> for Outcome {
@@ -105,6 +112,7 @@ pub struct Team {
     standstill: standstill::Standstill,
     /// When the next agent may try again after a limit.
     next_retry: Duration,
+    finishing: Option<run::Finishing>,
 }
 
 impl Team {
@@ -125,6 +133,7 @@ impl Team {
             reckoned: None,
             standstill: Default::default(),
             next_retry: Duration::ZERO,
+            finishing: None,
         }
     }
 
@@ -168,6 +177,14 @@ impl Team {
             Op::Pause => self.pause_asked(),
             Op::Resume => self.resume_asked(),
             Op::GoalDone { summary } => self.goal_done(actor, summary),
+            Op::Retro { worked, problems, next } => self.retro(actor, [worked, problems, next]),
+            Op::Lesson { text, scope } => self.lesson(actor, text, scope),
+            Op::Finish { force, timeout } => self.finish(*force, *timeout),
+            Op::Lessons => {
+                Ok(Outcome::Lessons(self.saved.lessons.values().filter(|lesson| !lesson.applied).cloned().collect()))
+            }
+            Op::LessonApply { lesson } => self.lesson_apply(*lesson),
+            Op::LessonDrop { lesson } => self.lesson_drop(*lesson),
         }
     }
 
@@ -181,13 +198,14 @@ impl Team {
         }
         self.reckon();
         self.advance_budget();
-        if self.running && self.saved.run.paused.is_none() {
+        if self.running && self.saved.run.paused.is_none() && self.finishing.is_none() {
             for agent in &agents {
                 self.advance_trouble(agent);
                 self.advance_stall(agent);
             }
             self.advance_standstill();
         }
+        self.advance_finish();
         for agent in &agents {
             self.advance_posts(agent, false);
             self.log_state(agent);

@@ -6,6 +6,16 @@ impl Team {
     /// Makes the team match `config`.
     pub fn up(&mut self, config: Arc<Config>, goal: Option<&str>, dry_run: bool) -> Ruling<Plan> {
         let goal = goal.map(|goal| accept("goal", goal.trim(), text::ENTRY_LIMIT)).transpose()?;
+        if self.finishing.is_some() {
+            return Err(Refusal::Finishing);
+        }
+        let run = &self.saved.run;
+        let wanted = goal.as_ref().or(config.goal.as_ref().filter(|_| config.goal != run.goal_in_file));
+        if let Some((current, _)) =
+            run.goal.as_ref().zip(wanted).filter(|(current, wanted)| text::line(current) != text::line(wanted))
+        {
+            return Err(Refusal::OtherGoal { goal: text::line(&text::clip(current, 200)) });
+        }
         let plan = self.plan(&config);
         if dry_run {
             return Ok(plan);
@@ -15,7 +25,7 @@ impl Team {
             for agent in survivors.into_iter().map(|(agent, _)| agent.clone()).collect::<Vec<_>>() {
                 self.vacate(&agent, true);
             }
-            self.record(LogKind::Event, Actor::User, None, "the team is up");
+            self.record(LogKind::Up, Actor::User, None, "the team is up");
         }
         self.running = true;
         self.adopt(config);
@@ -23,7 +33,8 @@ impl Team {
             self.saved.run.edit().started = Some(self.now.wall);
         }
         if let (None, Some(goal)) = (&self.saved.run.goal, goal.or(self.config.goal.clone())) {
-            self.saved.run.edit().goal = Some(goal.clone());
+            let run = self.saved.run.edit();
+            (run.goal, run.goal_in_file, run.done) = (Some(goal.clone()), self.config.goal.clone(), None);
             self.mail(&Actor::User, &self.lead(), Notice::Goal { goal }, true);
         }
         for agent in &plan.start {

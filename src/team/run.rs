@@ -1,6 +1,28 @@
-//! The end of a run.
+//! The end of a run: the goal, the retrospective, lessons, and starting clean.
 
-use super::*;
+use super::{
+    saved::{Counters, Lane, Run},
+    *,
+};
+
+/// The most lessons that may wait for the user.
+const LESSON_LIMIT: usize = 100;
+/// The lead is given this much of each answer. retro.md has them whole.
+const ANSWER_LENGTH: usize = 800;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Finishing {
+    stage: Stage,
+    answers_until: Duration,
+    lessons_until: Duration,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Stage {
+    Answers,
+    Lessons,
+    Over,
+}
 
 impl Team {
     fn need_all_settled(&self) -> Ruling<()> {
@@ -15,5 +37,168 @@ impl Team {
         self.saved.run.edit().done = Some(summary.clone());
         self.mail(actor, &Actor::User, Notice::GoalDone { summary }, true);
         Ok(Answer::GoalDone.into())
+    }
+
+    pub(super) fn finish(&mut self, force: bool, timeout: Duration) -> Ruling {
+        if self.saved.run.started.is_none() && self.saved.copies.is_empty() && self.saved.counters.task == TaskId(0) {
+            return Err(Refusal::NoRun);
+        }
+        if self.finishing.is_some() {
+            return Ok(Answer::Finishing.into());
+        }
+        if !force {
+            self.need_all_settled()?;
+        }
+        if !self.running {
+            return Ok(Outcome::Archive);
+        }
+        let (now, timeout) = (self.now.awake, timeout.min(Duration::from_secs(86_400)));
+        self.finishing = Some(Finishing {
+            stage: Stage::Answers,
+            answers_until: now + timeout * 2 / 3,
+            lessons_until: now + timeout,
+        });
+        if !self.is_over_budget() {
+            // Work that a pause halted is not taken up again for the sake of a retrospective.
+            self.saved.run.edit().paused = None;
+        }
+        for agent in self.config.clone().names() {
+            if self.can_answer(agent) && !self.saved.run.asked.contains(agent) {
+                self.saved.run.edit().asked.push(agent.clone());
+                self.mail(&Actor::Teamctl, &agent.into(), Notice::Retro, true);
+            }
+        }
+        Ok(Answer::Finishing.into())
+    }
+
+    fn can_answer(&self, agent: &AgentName) -> bool {
+        let running = self.live.get(agent).is_some_and(|live| !live.is_stopped());
+        running
+            && self.saved.seat(agent).took_part
+            && self.saved.run.paused.is_none()
+            && !self.trouble_needs_user(agent)
+    }
+
+    /// Whether it may yet answer what it was asked. One that has ended its turn without answering will not.
+    fn is_answering(&self, agent: &AgentName) -> bool {
+        let asked = |lane| {
+            self.lane(&agent.into(), lane).any(|mail| matches!(mail.notice, Notice::Retro | Notice::Lessons { .. }))
+        };
+        self.can_answer(agent) && (asked(Lane::Wake) || asked(Lane::Held) || self.saved.seat(agent).mid_turn)
+    }
+
+    fn unanswered(&self) -> Vec<&AgentName> {
+        let Run { asked, answers, .. } = &*self.saved.run;
+        asked
+            .iter()
+            .filter(|agent| answers.iter().all(|answer| answer.agent != **agent) && self.is_answering(agent))
+            .collect()
+    }
+
+    pub(super) fn advance_finish(&mut self) {
+        let Some(mut finishing) = self.finishing.filter(|_| self.running) else { return };
+        let lead = self.config.lead.clone();
+        if finishing.stage == Stage::Answers && (self.unanswered().is_empty() || self.due(finishing.answers_until)) {
+            finishing.stage = Stage::Lessons;
+            let short = |answer: &Retro| {
+                let [worked, problems, next] =
+                    [&answer.worked, &answer.problems, &answer.next].map(|text| text::clip(text, ANSWER_LENGTH));
+                Retro { agent: answer.agent.clone(), worked, problems, next }
+            };
+            if self.can_answer(&lead) {
+                self.mail(
+                    &Actor::Teamctl,
+                    &self.lead(),
+                    Notice::Lessons { answers: self.saved.run.answers.iter().map(short).collect() },
+                    true,
+                );
+            }
+        }
+        if finishing.stage == Stage::Lessons && (!self.is_answering(&lead) || self.due(finishing.lessons_until)) {
+            finishing.stage = Stage::Over;
+            self.effects.push(Effect::Finish);
+        }
+        self.finishing = Some(finishing);
+    }
+
+    pub(super) fn finish_progress(&self) -> Option<String> {
+        Some(match self.finishing?.stage {
+            Stage::Answers => format!("Waiting for the retrospective from {}", text::join(self.unanswered())),
+            Stage::Lessons => format!("Waiting for {} to propose lessons", self.config.lead),
+            Stage::Over => "Stopping the team".into(),
+        })
+    }
+
+    /// The retrospective is over, so the run is to be archived once the team has stopped.
+    pub fn is_finished(&self) -> bool {
+        self.finishing.is_some_and(|finishing| finishing.stage == Stage::Over)
+    }
+
+    pub(super) fn retro(&mut self, actor: &Actor, given: [&String; 3]) -> Ruling {
+        let agent = actor.agent().ok_or(Refusal::AgentsOnly)?.clone();
+        // Having nothing to say under one heading is an answer too.
+        let read =
+            |field, text: &String| if text.trim().is_empty() { Ok(String::new()) } else { accept_line(field, text) };
+        let (worked, problems, next) =
+            (read("worked", given[0])?, read("problems", given[1])?, read("next", given[2])?);
+        self.record(LogKind::Event, &agent, None, "gave its retrospective");
+        let answers = &mut self.saved.run.edit().answers;
+        answers.retain(|answer| answer.agent != agent);
+        answers.push(Retro { agent, worked, problems, next });
+        Ok(Answer::Retro.into())
+    }
+
+    pub(super) fn lesson(&mut self, actor: &Actor, given: &str, scope: &str) -> Ruling {
+        let text = accept_line("text", given)?;
+        let scope = match text::fold(scope).as_str() {
+            "project" => LessonScope::Project,
+            "team" => LessonScope::Team,
+            _ => LessonScope::Role(self.named(scope, &["project", "team"])?),
+        };
+        let waiting = || self.saved.lessons.values().filter(|lesson| !lesson.applied);
+        if let Some(same) = waiting().find(|lesson| lesson.text == text && lesson.scope == scope) {
+            return Ok(Answer::Lesson { lesson: same.id }.into());
+        }
+        if waiting().count() >= LESSON_LIMIT {
+            return Err(Refusal::MailboxFull { to: Actor::User, limit: LESSON_LIMIT });
+        }
+        let id = self.saved.counters.edit().lesson.bump();
+        self.record(LogKind::Event, actor.clone(), None, format!("proposed lesson {id} for {scope}: {text}"));
+        self.saved.run.edit().lessons.push(id);
+        self.saved.lessons.insert(id, Lesson { id, text, scope, applied: false });
+        Ok(Answer::Lesson { lesson: id }.into())
+    }
+
+    pub(super) fn lesson_apply(&mut self, id: LessonId) -> Ruling {
+        let lesson = self.saved.lessons.get_mut(&id).ok_or(Refusal::NoSuchLesson { lesson: id })?;
+        lesson.applied = true;
+        Ok(Outcome::Apply(lesson.clone()))
+    }
+
+    pub(super) fn lesson_drop(&mut self, id: LessonId) -> Ruling {
+        match self.saved.lessons.remove(&id) {
+            None => Err(Refusal::NoSuchLesson { lesson: id }),
+            Some(lesson) if lesson.applied => Err(Refusal::LessonApplied { lesson: id }),
+            Some(_) => Ok(Answer::LessonDropped { lesson: id }.into()),
+        }
+    }
+
+    /// Forgets the run. `log_end` is the last log entry that belongs to it.
+    pub fn close_run(&mut self, figures: Figures, log_end: i64) {
+        self.inbox(false);
+        let saved = &mut self.saved;
+        saved.past_runs.insert(saved.past_runs.len(), figures);
+        *saved.run.edit() = Run { log_start: log_end, ..Run::default() };
+        let Counters { message, lesson, has_started, .. } = *saved.counters;
+        *saved.counters.edit() = Counters { message, lesson, has_started, ..Counters::default() };
+        saved.mail.retain(|(to, ..), _| *to == Actor::User);
+        saved.seats.clear();
+        saved.entries.clear();
+        saved.retired.clear();
+        saved.copies.clear();
+        saved.tasks.clear();
+        saved.finished_tasks.clear();
+        saved.asks.clear();
+        self.finishing = None;
     }
 }

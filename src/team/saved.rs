@@ -18,6 +18,9 @@ pub struct Saved {
     pub tasks: Tracked<TaskId, Task>,
     pub finished_tasks: Tracked<TaskId, Task>,
     pub asks: Tracked<TopicId, Ask>,
+    /// These two outlast a run.
+    pub lessons: Tracked<LessonId, Lesson>,
+    pub past_runs: Tracked<usize, Figures>,
 }
 
 impl Saved {
@@ -33,6 +36,8 @@ impl Saved {
             ("task", &mut self.tasks),
             ("finished_task", &mut self.finished_tasks),
             ("ask", &mut self.asks),
+            ("lesson", &mut self.lessons),
+            ("past_run", &mut self.past_runs),
         ]
     }
 
@@ -49,6 +54,7 @@ pub struct Counters {
     pub entry: EntryId,
     pub topic: TopicId,
     pub task: TaskId,
+    pub lesson: LessonId,
     pub revision: Revision,
     /// Claude Code has started here before, so it is past its first-time dialogs.
     pub has_started: bool,
@@ -65,6 +71,16 @@ pub struct Run {
     pub paused: Option<Pause>,
     /// The lead's summary, once the goal is done.
     pub done: Option<String>,
+    /// The goal that team.toml had when the run got its own, so that an edit to it can be told.
+    pub goal_in_file: Option<String>,
+    /// The last log entry before the run.
+    pub log_start: i64,
+    /// Those who have been asked for a retrospective, and what they said.
+    pub asked: Vec<AgentName>,
+    pub answers: Vec<Retro>,
+    pub lessons: Vec<LessonId>,
+    /// Chosen before anything is moved, so that a `finish` that fails can be repeated.
+    pub archive: Option<std::path::PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -92,6 +108,7 @@ pub struct Seat {
     /// Claude Code's own running total, as last reported.
     pub metered_usd: f64,
     pub context_percent: Option<u8>,
+    pub took_part: bool,
 }
 
 /// Where a message is on its way.

@@ -81,7 +81,7 @@ impl Team {
         let live = &self.live[agent];
         let told = live.watch.awaits.is_some() || live.session.turn.as_ref().is_none_or(|turn| turn.spoke);
         let will_wake = self.lane(&agent.into(), Lane::Wake).next().is_some();
-        if *agent == self.config.lead || live.owed.tasks.is_empty() || told || will_wake {
+        if *agent == self.config.lead || live.owed.tasks.is_empty() || told || will_wake || self.finishing.is_some() {
             return;
         }
         let (tasks, words) = (text::join(&live.owed.tasks), live.last_words.clone());

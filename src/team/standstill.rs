@@ -43,7 +43,7 @@ impl Team {
                 && live.wish.is_none();
             live.is_stopped() || (live.is_ready() && at_rest && self.lane(&agent.into(), Lane::Wake).next().is_none())
         };
-        (owing || (run.goal.is_some() && run.done.is_none())) && self.live.iter().all(idle)
+        (owing || (run.goal.is_some() && run.done.is_none())) && self.live.iter().all(idle) && self.finishing.is_none()
     }
 
     pub(super) fn advance_standstill(&mut self) {

@@ -74,11 +74,14 @@ impl Team {
             paused: self.saved.run.paused.is_some(),
             goal_done: self.saved.run.done.is_some(),
             summary: self.saved.run.done.clone(),
+            finishing: self.finish_progress(),
+            runs_finished: self.saved.past_runs.len(),
+            last_archive: self.saved.past_runs.values().next_back().map(|run| run.archive.clone()),
             ..Status::default()
         }
     }
 
-    pub(super) fn cost(&self) -> f64 {
+    pub fn cost(&self) -> f64 {
         self.saved.seats.values().fold(0.0, |sum, seat| sum + seat.cost_usd)
     }
 

@@ -107,7 +107,7 @@ impl Team {
         }
         (session.has_had_turn, session.trouble, session.background) = (true, None, false);
         let seat = self.saved.seats.edit(agent);
-        (seat.resumable, seat.mid_turn) = (true, true);
+        (seat.resumable, seat.mid_turn, seat.took_part) = (true, true, true);
         if post.is_none() {
             self.live(agent).watch.awaits = None;
             self.user_stepped_in(agent);

@@ -6,6 +6,7 @@ mod boards;
 mod briefings;
 mod config;
 mod editing;
+mod finishing;
 mod init;
 mod layers;
 mod lifecycle;

@@ -21,8 +21,8 @@ fn each_agent_is_shown_only_its_tools_and_the_rules_are_short() {
                 .collect::<Vec<_>>()
                 .join(" ")
         };
-        assert_eq!(sorted(&fe), "board_propose read send task_done topic_open topic_say");
-        let lead = "board_add board_retire goal_done read rebrief send task_assign task_cancel task_done task_reopen topic_decide topic_open topic_say";
+        assert_eq!(sorted(&fe), "board_propose read retro send task_done topic_open topic_say");
+        let lead = "board_add board_retire goal_done lesson read rebrief retro send task_assign task_cancel task_done task_reopen topic_decide topic_open topic_say";
         assert_eq!(sorted(&pm), lead);
         let schemas = fe.tools.iter().filter(|tool| tool["name"].as_str().unwrap().starts_with("mcp__team__"));
         let rules = rig.ok(&["prompt", "fe"]).len() - rig.read("roles/fe.md").len();

@@ -1,0 +1,84 @@
+//! retro.md.
+
+use super::*;
+use crate::board::escape;
+use jiff::SignedDuration;
+
+/// The table has this run and the last few before it.
+const RUNS: usize = 6;
+/// Mermaid draws no more than a few hundred bars. Spells closer than this share of the run become one.
+const RESOLUTION: i32 = 40;
+const MILESTONES: usize = 40;
+
+fn span(duration: SignedDuration) -> String {
+    format!("{:#}", SignedDuration::from_secs(duration.as_secs().max(0)))
+}
+
+fn cell(text: &str) -> String {
+    escape(&text::clip(text, 60)).replace('|', "\\|")
+}
+
+impl Voice {
+    pub fn retro(&self, retrospective: &Retrospective) -> String {
+        self.render("retro.md", self.retro_fields(retrospective)) + "\n"
+    }
+
+    pub(super) fn retro_fields(
+        &self,
+        Retrospective { runs, summary, answers, lessons, unfinished, costs, log }: &Retrospective,
+    ) -> Value {
+        let this = runs.last().cloned().unwrap_or_default();
+        let worked: Vec<_> =
+            spells(log, this.ended).into_iter().filter(|spell| spell.state == AgentState::Working).collect();
+        let gap = this.ended.duration_since(this.started) / RESOLUTION;
+        let agent = |(name, cost): &(AgentName, f64)| {
+            let (actor, own) = (Actor::from(name), || worked.iter().filter(|spell| spell.agent == *name));
+            let count = |kind, by: fn(&LogEntry) -> Option<&Actor>| {
+                log.iter().filter(|entry| entry.kind == kind && by(entry) == Some(&actor)).count()
+            };
+            let mut bars: Vec<[Time; 2]> = Vec::new();
+            for spell in own() {
+                match bars.last_mut().filter(|[_, end]| spell.from.duration_since(*end) < gap) {
+                    Some([_, end]) => *end = spell.to,
+                    None => bars.push([spell.from, spell.to]),
+                }
+            }
+            json!({
+                "name": name,
+                "title": self.config.title(name),
+                "sent": count(LogKind::Message, |entry| Some(&entry.from)),
+                "received": count(LogKind::Message, |entry| entry.to.as_ref()),
+                "compactions": count(LogKind::Compaction, |entry| Some(&entry.from)),
+                "time": span(own().map(|spell| spell.to.duration_since(spell.from)).sum()),
+                "cost": format!("${cost:.2}"),
+                "bars": bars.iter().map(|[from, to]| json!({"from": from.as_millisecond(), "to": to.as_millisecond()})).collect::<Vec<_>>(),
+            })
+        };
+        let run = |(at, figures): (usize, &Figures)| {
+            let mut fields = json!(figures);
+            fields["number"] = (at + 1).into();
+            fields["goal"] = cell(figures.goal.as_deref().unwrap_or_default()).into();
+            fields["date"] = local(figures.started, "%F").into();
+            fields["time"] = span(figures.ended.duration_since(figures.started)).into();
+            fields["cost"] = format!("${:.2}", figures.cost_usd).into();
+            fields
+        };
+        let answer = |Retro { agent, worked, problems, next }: &Retro| json!({"title": self.config.title(agent), "worked": escape(worked), "problems": escape(problems), "next": escape(next)});
+        let notable = [LogKind::Decision, LogKind::Revision, LogKind::Compaction, LogKind::Stall];
+        let milestones = log.iter().filter(|entry| notable.contains(&entry.kind)).take(MILESTONES);
+        json!({
+            "number": runs.len(),
+            "goal": this.goal.as_deref().map(escape),
+            "summary": summary.as_deref().map(escape),
+            "started": local(this.started, "%F %H:%M"),
+            "ended": local(this.ended, "%F %H:%M"),
+            "whole": {"from": this.started.as_millisecond(), "to": this.ended.as_millisecond()},
+            "answers": answers.iter().map(answer).collect::<Vec<_>>(),
+            "lessons": lessons.iter().map(|lesson| json!({"id": lesson.id, "scope": lesson.scope.to_string(), "text": escape(&lesson.text)})).collect::<Vec<_>>(),
+            "unfinished": unfinished.iter().map(|task| json!({"id": task.id, "owner": self.config.title(&task.owner), "text": escape(&task.history())})).collect::<Vec<_>>(),
+            "agents": costs.iter().map(agent).collect::<Vec<_>>(),
+            "milestones": milestones.map(|entry| json!({"kind": entry.kind, "by": entry.from, "at": entry.at.as_millisecond()})).collect::<Vec<_>>(),
+            "runs": runs.iter().enumerate().skip(runs.len().saturating_sub(RUNS)).map(run).collect::<Vec<_>>(),
+        })
+    }
+}

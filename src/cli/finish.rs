@@ -1,0 +1,50 @@
+use super::output::{self, note};
+use crate::{engine::Link, model::*, project::Project};
+use std::time::Duration;
+
+/// End the run: hold a retrospective, archive the boards, and stop the team
+#[derive(clap::Args)]
+pub struct Finish {
+    /// Finish though tasks are open or topics undecided
+    #[arg(long)]
+    force: bool,
+    /// Wait this long for the agents' answers and the lead's lessons
+    #[arg(long, value_name = "T", default_value = "5m", value_parser = super::wait::duration)]
+    timeout: Duration,
+}
+
+impl Finish {
+    pub fn run(self, project: &Project) -> Result<()> {
+        let mut link = Link::open(project)?;
+        let before: Status = link.read(Subject::Team)?;
+        link.ask::<Done>(Op::Finish { force: self.force, timeout: self.timeout })?;
+        if let Link::Supervisor(client) = link {
+            note("Finishing the run. It goes on if you press Ctrl-C.");
+            let (spinner, mut shown) = (output::spinner(""), Vec::new());
+            for status in client.watch().flatten() {
+                let blocked = status.agents.iter().filter(|agent| agent.state == AgentState::Blocked);
+                let lines = blocked
+                    .map(|agent| format!("{0} needs you: teamctl attach {0}", agent.name))
+                    .chain(status.finishing.clone());
+                let lines: Vec<_> = lines.collect();
+                lines.iter().filter(|line| !shown.contains(*line)).for_each(|line| spinner.suspend(|| note(line)));
+                shown = lines;
+            }
+            link = Link::open(project)?;
+        }
+        let after: Status = link.read(Subject::Team)?;
+        let Some(archive) = after.last_archive.filter(|_| after.runs_finished > before.runs_finished) else {
+            return Err(Error::new(
+                "the team stopped before the run was archived",
+                "run `teamctl finish` again; the answers so far are kept",
+            ));
+        };
+        output::data(&project.root.join(archive).join("retro.md").display().to_string());
+        note("The run is finished, and its boards are beside retro.md. The next `teamctl up` starts a new one.");
+        let lessons: Vec<LessonView> = link.ask(Op::Lessons)?;
+        if !lessons.is_empty() {
+            note(&format!("{} to review: teamctl lessons", text::count(lessons.len(), "lesson")));
+        }
+        Ok(())
+    }
+}

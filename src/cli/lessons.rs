@@ -1,0 +1,64 @@
+use super::{
+    output::{BOLD, DIM, Format, paint},
+    perform,
+};
+use crate::{engine::Link, model::*, project::Project};
+use clap::builder::styling::{AnsiColor, Style};
+
+/// Show the lessons that the lead has proposed, each as a diff
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  teamctl lessons\n  teamctl lessons apply 2")]
+pub struct Lessons {
+    #[command(subcommand)]
+    action: Option<Action>,
+    #[command(flatten)]
+    format: Format,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Write a lesson into CLAUDE.md, team.toml or its role's file
+    Apply {
+        #[arg(value_name = "N")]
+        lesson: LessonId,
+    },
+    /// Discard a lesson
+    Drop {
+        #[arg(value_name = "N")]
+        lesson: LessonId,
+    },
+}
+
+impl Lessons {
+    pub fn run(self, project: &Project) -> Result<()> {
+        match self.action {
+            Some(Action::Apply { lesson }) => perform(project, Op::LessonApply { lesson }),
+            Some(Action::Drop { lesson }) => perform(project, Op::LessonDrop { lesson }),
+            None => {
+                let lessons: Vec<LessonView> = Link::open(project)?.ask(Op::Lessons)?;
+                let all = |lessons: &Vec<_>| lessons.iter().map(describe).collect::<Vec<_>>().join("\n\n");
+                self.format.list(
+                    &lessons,
+                    "No lesson is waiting. The lead proposes them during `teamctl finish`.",
+                    all,
+                );
+                Ok(())
+            }
+        }
+    }
+}
+
+fn describe(lesson: &LessonView) -> String {
+    let style = |line: &str| match line.as_bytes() {
+        [b'+', b'+', b'+', ..] | [b'-', b'-', b'-', ..] | [b'@', ..] => DIM,
+        [b'+', ..] => AnsiColor::Green.on_default(),
+        [b'-', ..] => AnsiColor::Red.on_default(),
+        _ => Style::new(),
+    };
+    let body = match &lesson.problem {
+        Some(problem) => format!("\nIt cannot be applied: {problem}"),
+        None if lesson.diff.is_empty() => "\nIts file has it already.".into(),
+        None => lesson.diff.lines().map(|line| format!("\n{}", paint(style(line), line))).collect(),
+    };
+    format!("{} {}{body}", paint(BOLD, &format!("Lesson {} ({}):", lesson.id, lesson.scope)), lesson.text)
+}

@@ -1,0 +1,109 @@
+//! Adding a lesson to the text of team.toml, a role file or CLAUDE.md, and leaving the rest as it was.
+
+use super::Role;
+use crate::model::{Error, Result, text};
+use toml_edit::{Array, DocumentMut, Item, RawString, TableLike, Value, value};
+
+const BEGIN: &str = "<!-- teamctl:lessons -->";
+const END: &str = "<!-- /teamctl:lessons -->";
+
+/// New text, with the line endings that `file` has.
+fn like(file: &str, added: &str) -> String {
+    if file.contains("\r\n") { added.replace("\r\n", "\n").replace('\n', "\r\n") } else { added.into() }
+}
+
+pub fn paragraph(file: &str, added: &str) -> String {
+    let blank_lines = file.chars().rev().take_while(|c| c.is_whitespace()).filter(|c| *c == '\n').count();
+    let gap = if file.trim().is_empty() { 0 } else { 2_usize.saturating_sub(blank_lines) };
+    file.to_owned() + &like(file, &format!("{}{added}\n", "\n".repeat(gap)))
+}
+
+/// With a bullet in the marked block, which is made if there is none.
+pub fn notes(file: &str, heading: &str, line: &str) -> String {
+    let bullet = format!("- {line}");
+    match file.rfind(END).filter(|end| file[..*end].contains(BEGIN)) {
+        _ if file.lines().any(|known| known.trim() == bullet) => file.into(),
+        Some(end) => [&file[..end], &like(file, &(bullet + "\n")), &file[end..]].concat(),
+        None => paragraph(file, &format!("{BEGIN}\n## {heading}\n\n{bullet}\n{END}")),
+    }
+}
+
+/// The item under this key in any letter case, or else a new one.
+fn entry<'a>(table: &'a mut dyn TableLike, name: &str, new: Item) -> &'a mut Item {
+    let key =
+        table.iter().map(|(key, _)| key).find(|key| text::fold(key) == text::fold(name)).unwrap_or(name).to_owned();
+    table.entry(&key).or_insert(new)
+}
+
+fn edit(file: &str, change: impl FnOnce(&mut dyn TableLike) -> Option<()>) -> Result<String> {
+    let body = file.trim_start_matches('\u{feff}');
+    let edited =
+        body.parse::<DocumentMut>().ok().and_then(|mut team| change(team.as_table_mut()).map(|()| team.to_string()));
+    let edited = edited.ok_or_else(|| Error::new("team.toml cannot be edited", "add the lesson to it by hand"))?;
+    Ok(file[..file.len() - body.len()].to_owned() + &like(file, &edited))
+}
+
+pub fn constraint(file: &str, added: &str) -> Result<String> {
+    edit(file, |root| {
+        let team = entry(root, "team", toml_edit::table()).as_table_like_mut()?;
+        let list = entry(team, "constraints", value(Array::new())).as_array_mut()?;
+        let raw = |text: Option<&RawString>| text.and_then(RawString::as_str).unwrap_or_default().to_owned();
+        let last = list.iter().last().map(|last| (raw(last.decor().prefix()), raw(last.decor().suffix())));
+        let (before_last, after_last) = last.unwrap_or_default();
+        // In a list of several lines, what follows the last item, a comment perhaps, stays on that item's line.
+        let tail = after_last + &raw(Some(list.trailing()));
+        let Some((comments, closing_indent)) = tail.rsplit_once('\n') else {
+            list.push(added);
+            return Some(());
+        };
+        let indent = before_last.rsplit_once('\n').map_or("  ", |(_, indent)| indent);
+        list.iter_mut().last().into_iter().for_each(|last| last.decor_mut().set_suffix(""));
+        list.push_formatted(Value::from(added).decorated(format!("{comments}\n{indent}"), ""));
+        list.set_trailing(format!("\n{closing_indent}"));
+        Some(())
+    })
+}
+
+pub fn inline_prompt(file: &str, role: &Role, added: &str) -> Result<String> {
+    edit(file, |root| {
+        let roles = entry(root, "roles", Item::None).as_table_like_mut()?;
+        let prompt = entry(entry(roles, role.name.as_str(), Item::None).as_table_like_mut()?, "prompt", value(""))
+            .as_value_mut()?;
+        let decor = prompt.decor().clone();
+        *prompt = paragraph(&role.prompt, added).into();
+        *prompt.decor_mut() = decor;
+        Some(())
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_constraint_is_added_in_the_layout_that_the_file_has() {
+        let cases = [
+            ("[team]\nconstraints = [\"a\"] # mine\n", "[team]\nconstraints = [\"a\", \"b\"] # mine\n"),
+            (
+                "[team]\nconstraints = [\n    \"a\", # why\n]\n",
+                "[team]\nconstraints = [\n    \"a\", # why\n    \"b\",\n]\n",
+            ),
+            ("[team]\nconstraints = [\n  \"a\" # why\n]\n", "[team]\nconstraints = [\n  \"a\", # why\n  \"b\"\n]\n"),
+            (
+                "\u{feff}# top\r\n[Team]\r\nlead = 'x'\r\n",
+                "\u{feff}# top\r\n[Team]\r\nlead = 'x'\r\nconstraints = [\"b\"]\r\n",
+            ),
+            ("[roles.x]\n", "[roles.x]\n\n[team]\nconstraints = [\"b\"]\n"),
+        ];
+        for (before, after) in cases {
+            assert_eq!(constraint(before, "b").unwrap(), after);
+        }
+    }
+
+    #[test]
+    fn notes_gather_in_one_block_and_none_comes_twice() {
+        let file = notes(&(notes("# Mine", "Lessons", "a") + "More\n"), "Lessons", "b");
+        assert_eq!(file, format!("# Mine\n\n{BEGIN}\n## Lessons\n\n- a\n- b\n{END}\nMore\n"));
+        assert_eq!(notes(&file, "Lessons", "a"), file);
+    }
+}

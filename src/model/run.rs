@@ -1,0 +1,83 @@
+//! What a finished run leaves. The types that serialise are stored.
+
+use super::*;
+use serde::{Deserialize, Serialize};
+use std::{fmt, path::PathBuf};
+
+/// One agent's answers.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Retro {
+    pub agent: AgentName,
+    pub worked: String,
+    pub problems: String,
+    pub next: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Lesson {
+    pub id: LessonId,
+    pub text: String,
+    pub scope: LessonScope,
+    pub applied: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum LessonScope {
+    Project,
+    Team,
+    Role(AgentName),
+}
+
+impl fmt::Display for LessonScope {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(match self {
+            Self::Project => "project",
+            Self::Team => "team",
+            Self::Role(role) => role.as_str(),
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LessonView {
+    pub id: LessonId,
+    pub text: String,
+    pub scope: String,
+    /// What applying it would change. Empty if its file has it already.
+    pub diff: String,
+    /// Why it cannot be applied.
+    pub problem: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Figures {
+    pub goal: Option<String>,
+    pub archive: PathBuf,
+    pub started: Time,
+    pub ended: Time,
+    pub topics: usize,
+    pub decisions: usize,
+    pub revisions: usize,
+    pub tasks: usize,
+    pub reopened: usize,
+    pub compactions: usize,
+    pub stalls: usize,
+    pub rebriefs: usize,
+    pub messages: usize,
+    pub cost_usd: f64,
+}
+
+/// All that retro.md is made from.
+#[derive(Debug, Default)]
+pub struct Retrospective {
+    /// The earlier runs, then this one.
+    pub runs: Vec<Figures>,
+    pub summary: Option<String>,
+    pub answers: Vec<Retro>,
+    pub lessons: Vec<Lesson>,
+    pub unfinished: Vec<Task>,
+    pub costs: Vec<(AgentName, f64)>,
+    pub log: Vec<LogEntry>,
+}
