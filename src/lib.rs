@@ -7,6 +7,7 @@ pub mod briefing;
 pub mod claude;
 pub mod cli;
 pub mod config;
+pub mod dashboard;
 pub mod engine;
 pub mod hook;
 pub mod mcp;

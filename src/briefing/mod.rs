@@ -10,7 +10,11 @@ mod templates;
 mod tests;
 mod tools;
 
-pub use {presets::Preset, templates::check, tools::TOOLS};
+pub use {
+    presets::{Preset, demo_words},
+    templates::check,
+    tools::TOOLS,
+};
 
 use crate::{config::Config, model::*};
 use serde_json::{Value, json};

@@ -1,4 +1,4 @@
-//! The teams that `init` can write.
+//! The teams that `init` can write, and the words of the demo.
 
 use super::templates::TEMPLATES;
 use crate::model::Language;
@@ -31,4 +31,11 @@ impl Preset {
         let shared = || ROLES.get_file(format!("{}{key}.md", language.pick("", "ja/")))?.contents_utf8();
         self.file(language, &format!("{key}.md")).or_else(shared).unwrap_or_default()
     }
+}
+
+pub fn demo_words(language: Language) -> &'static str {
+    TEMPLATES
+        .get_file(format!("demo/{}.toml", language.code()))
+        .and_then(|file| file.contents_utf8())
+        .unwrap_or_default()
 }

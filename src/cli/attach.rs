@@ -40,9 +40,7 @@ impl Attach {
         let (events, incoming) = mpsc::sync_channel(1);
         let [frames, resized, typed, watched] = [(); 4].map(|()| events.clone());
         thread::spawn(move || {
-            while let Ok(frame) = client.receive().and_then(|packet| packet.parse()) {
-                let _ = frames.send(Event::Frame(frame));
-            }
+            client.frames().try_for_each(|frame| frames.send(Event::Frame(frame)))?;
             frames.send(Event::Ended("The team has stopped.".into()))
         });
         thread::spawn(move || resizes.forever().try_for_each(|_| resized.send(Event::Resized)));

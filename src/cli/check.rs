@@ -3,7 +3,11 @@ use crate::{claude::UserSettings, engine::Setup, model::*, project::Project};
 
 /// Validate the team, its templates, the boards and the installed Claude Code
 #[derive(clap::Args)]
-pub struct Check {}
+pub struct Check {
+    /// Also rehearse with your Claude Code against a scripted model: no account, no cost
+    #[arg(long)]
+    live: bool,
+}
 
 impl Check {
     pub fn run(self, project: &Project) -> Result<()> {
@@ -20,6 +24,9 @@ impl Check {
             Error::new("Claude Code's inbox is closed, so no message could wake an agent", format!("remove {setting}"))
         }));
         Error::all(errors)?;
+        if self.live {
+            crate::rehearsal::prove(crate::claude::locate()?.0, |what| output::data(&format!("ok  {what}")))?;
+        }
         Ok(())
     }
 }

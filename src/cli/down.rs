@@ -1,20 +1,33 @@
 use super::output::note;
 use crate::{engine::Link, model::Result, project::Project};
 
-pub fn run(project: &Project) -> Result<()> {
-    match Link::reach(project)? {
-        Ok(client) => {
-            client.down()?;
-            note("The team is down. `teamctl up` resumes it.");
+/// Stop the team, and keep everything
+#[derive(clap::Args)]
+pub struct Down {
+    /// Wait until standard input closes. This ties a rehearsal's team to the process that holds the other end.
+    #[arg(long, hide = true)]
+    at_end_of_input: bool,
+}
+
+impl Down {
+    pub fn run(self, project: &Project) -> Result<()> {
+        if self.at_end_of_input {
+            let _ = std::io::copy(&mut std::io::stdin(), &mut std::io::sink());
         }
-        Err(_gate) => {
-            // A supervisor that was killed may have left processes, and its socket.
-            let _lock = project.lock()?;
-            if std::fs::remove_file(&project.socket).is_ok() {
-                crate::engine::end_survivors(project);
+        match Link::reach(project)? {
+            Ok(client) => {
+                client.down()?;
+                note("The team is down. `teamctl up` resumes it.");
             }
-            note("The team is not running.");
+            Err(_gate) => {
+                // A supervisor that was killed may have left processes, and its socket.
+                let _lock = project.lock()?;
+                if std::fs::remove_file(&project.socket).is_ok() {
+                    crate::engine::end_survivors(project);
+                }
+                note("The team is not running.");
+            }
         }
+        Ok(())
     }
-    Ok(())
 }

@@ -4,6 +4,7 @@ mod agent;
 mod attach;
 mod board;
 mod check;
+mod demo;
 mod down;
 mod finish;
 mod init;
@@ -37,6 +38,7 @@ pub struct Cli {
 
 const EXAMPLES: &str = "\
 Examples:
+  teamctl demo                                 Watch a team at work, with no account
   teamctl init                                 Write team.toml and the role files
   teamctl up \"Add a download button\"           Start the team on a goal
   teamctl status                               See who is doing what
@@ -52,8 +54,7 @@ enum Verb {
     Check(check::Check),
     Prompt(agent::Prompt),
     Up(up::Up),
-    /// Stop the team, and keep everything
-    Down,
+    Down(down::Down),
     Status(status::Show),
     Attach(attach::Attach),
     Peek(agent::Peek),
@@ -71,8 +72,11 @@ enum Verb {
     Topic(topic::Topics),
     Task(task::Tasks),
     Log(log::Log),
+    /// Show the whole team on one screen; leaving it leaves the team running
+    Dashboard,
     Finish(finish::Finish),
     Lessons(lessons::Lessons),
+    Demo(demo::Demo),
     /// Print the JSON Schema of team.toml, for completion in an editor
     Schema,
     #[command(hide = true)]
@@ -97,7 +101,7 @@ impl Verb {
             Self::Check(verb) => verb.run(&project()?),
             Self::Prompt(verb) => verb.run(&project()?),
             Self::Up(verb) => verb.run(&project()?),
-            Self::Down => down::run(&project()?),
+            Self::Down(verb) => verb.run(&project()?),
             Self::Status(verb) => verb.run(&project()?),
             Self::Attach(verb) => verb.run(&project()?),
             Self::Peek(verb) => verb.run(&project()?),
@@ -120,6 +124,8 @@ impl Verb {
             Self::Wait(verb) => verb.run(&project()?),
             Self::Finish(verb) => verb.run(&project()?),
             Self::Lessons(verb) => verb.run(&project()?),
+            Self::Dashboard => crate::dashboard::run(&project()?, None),
+            Self::Demo(verb) => verb.run(),
             Self::Supervise => crate::supervisor::run(project()?),
         }
     }

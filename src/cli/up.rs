@@ -60,6 +60,20 @@ impl Up {
         if started.is_err() && ours && Link::open(project)?.read(Subject::Team).is_ok_and(nobody) {
             client.down()?;
         }
+        // A dialog is answered most easily from the dashboard.
+        if !self.detach
+            && crate::terminal::user::is_interactive()
+            && started.as_ref().err().is_none_or(|error| error.exit == Exit::UserNeeded)
+        {
+            crate::dashboard::run(project, None)?;
+            let running = Link::supervisor(project).is_ok();
+            note(if running {
+                "The team keeps running. `teamctl dashboard` shows it; `teamctl down` stops it."
+            } else {
+                "The team is down."
+            });
+            return Ok(());
+        }
         let status = started?;
         note(&format!("The team is up: {}. See `teamctl status`.", text::count(status.agents.len(), "agent")));
         if status.paused {
@@ -68,7 +82,6 @@ impl Up {
         if status.goal.is_none() {
             note("There is no goal yet, so the lead waits. Give one with `teamctl up \"goal\"`.");
         }
-        let _ = self.detach;
         Ok(())
     }
 }

@@ -36,11 +36,15 @@ impl Link {
         Self::reach(project)?.map_err(|_| Error::team_down())
     }
 
-    pub fn ask<T: TryFrom<Reply, Error = Error>>(&mut self, op: Op) -> Result<T> {
+    pub fn perform(&mut self, op: Op) -> Result<Reply> {
         match self {
-            Self::Supervisor(client) => client.ask(&Request::Op(op))?.try_into(),
-            Self::Local(engine, _) => engine.ask(&Actor::User, &op)?.try_into(),
+            Self::Supervisor(client) => client.ask(&Request::Op(op)),
+            Self::Local(engine, _) => engine.ask(&Actor::User, &op),
         }
+    }
+
+    pub fn ask<T: TryFrom<Reply, Error = Error>>(&mut self, op: Op) -> Result<T> {
+        self.perform(op)?.try_into()
     }
 
     pub fn read<T: TryFrom<Reply, Error = Error>>(&mut self, what: Subject) -> Result<T> {

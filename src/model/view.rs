@@ -23,6 +23,8 @@ pub struct Status {
     pub team: String,
     pub running: bool,
     pub supervisor_pid: Option<u32>,
+    /// When this run began.
+    pub started: Option<Time>,
     /// How many runs have been finished, and where the last one's boards are.
     pub runs_finished: usize,
     pub last_archive: Option<std::path::PathBuf>,

@@ -91,6 +91,11 @@ impl Client {
         })
     }
 
+    /// After an `Attach`: the frames, until the connection ends.
+    pub fn frames(mut self) -> impl Iterator<Item = crate::model::Frame> {
+        std::iter::from_fn(move || self.receive().and_then(|packet| packet.parse()).ok())
+    }
+
     /// Stops the team, and returns once it has stopped.
     pub fn down(mut self) -> Result<()> {
         self.send(&Packet::raw(Kind::Down, "")).map_err(lost)?;

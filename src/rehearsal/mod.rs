@@ -4,15 +4,19 @@
 //! would answer.
 
 mod install;
+mod live;
 mod request;
 mod script;
 mod server;
 mod stage;
+mod story;
 
 pub use {
     install::install,
+    live::prove,
     request::{Purpose, Request},
     script::{Gate, Step},
     server::Model,
     stage::Stage,
+    story::Story,
 };

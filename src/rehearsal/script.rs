@@ -13,7 +13,9 @@ pub struct Step {
     input_tokens: Option<u32>,
     pub(super) status: Option<u16>,
     pub(super) gate: Option<Gate>,
+    pub(super) skippable: bool,
     pub(super) delay: Duration,
+    pub(super) caption: Option<String>,
 }
 
 /// Keeps the model "answering" until it is opened.
@@ -34,6 +36,11 @@ impl Step {
     /// Ends the turn with these words.
     pub fn say(text: &str) -> Self {
         Self { text: text.into(), ..Self::default() }
+    }
+
+    /// Like `say`, but skipped if the next step's cue has come already: no later request might bring it.
+    pub fn rest(text: &str) -> Self {
+        Self { skippable: true, ..Self::say(text) }
     }
 
     /// Calls one of Claude Code's tools.
@@ -75,8 +82,14 @@ impl Step {
         Self { gate: Some(gate.clone()), ..self }
     }
 
-    pub fn after(self, delay: Duration) -> Self {
-        Self { delay, ..self }
+    /// What the demo says when this step is taken.
+    pub fn caption(self, text: &str) -> Self {
+        Self { caption: Some(text.into()), ..self }
+    }
+
+    /// Takes time over the answer, and reports this much context unless the step has its own figure.
+    pub fn paced(self, delay: Duration, input_tokens: u32) -> Self {
+        Self { delay, input_tokens: self.input_tokens.or(Some(input_tokens)), ..self }
     }
 
     pub fn using(self, input_tokens: u32) -> Self {

@@ -13,14 +13,18 @@ use serde_json::{Value, json};
 use std::{
     collections::{BTreeMap, VecDeque},
     io,
-    sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc},
     time::{Duration, Instant},
 };
+
+/// The worst summary there could be: whatever an agent knows after a compaction, teamctl told it.
+pub const SUMMARY: &str = "Nothing was kept.";
 
 #[derive(Default)]
 struct Play {
     scripts: BTreeMap<String, VecDeque<Step>>,
     requests: Vec<Arc<Request>>,
+    captions: Option<mpsc::Sender<(String, String)>>,
 }
 
 #[derive(Clone)]
@@ -52,6 +56,11 @@ impl Model {
     /// Adds steps to an agent's script. Its subagents' script has the name `<agent>/subagent`.
     pub fn script(&self, agent: &str, steps: impl IntoIterator<Item = Step>) {
         self.play().scripts.entry(agent.into()).or_default().extend(steps);
+    }
+
+    /// Says where the steps' captions go, each after its agent's name.
+    pub fn narrate(&self, captions: Option<mpsc::Sender<(String, String)>>) {
+        self.play().captions = captions;
     }
 
     pub fn requests(&self) -> Vec<Arc<Request>> {
@@ -86,14 +95,20 @@ impl Model {
         let script = match request.purpose {
             Purpose::Turn => request.agent.clone(),
             Purpose::Subagent => format!("{}/subagent", request.agent),
-            // The worst summary there could be: whatever the agent knows afterwards, teamctl told it.
-            Purpose::Compaction => return (request, Step::say("<summary>Nothing was kept.</summary>")),
+            Purpose::Compaction => return (request, Step::say(&format!("<summary>{SUMMARY}</summary>"))),
             Purpose::Aside => return (request, Step::say("ok")),
         };
-        let step = play
-            .scripts
-            .get_mut(&script)
-            .and_then(|steps| steps.pop_front_if(|step| step.missing_cue(Some(&request)).is_none()));
+        let steps = play.scripts.entry(script).or_default();
+        let cued = |step: &Step| step.missing_cue(Some(&request)).is_none();
+        if steps.front().is_some_and(|step| step.skippable) && steps.get(1).is_some_and(cued) {
+            steps.pop_front();
+        }
+        let step = steps.pop_front_if(|step| cued(step));
+        if let Some((captions, caption)) =
+            play.captions.as_ref().zip(step.as_ref().and_then(|step| step.caption.clone()))
+        {
+            let _ = captions.send((request.agent.clone(), caption));
+        }
         (request, step.unwrap_or_else(|| Step::say("Nothing more for now.")))
     }
 }

@@ -8,8 +8,9 @@ use crate::{
 use serde_json::json;
 use std::{
     ffi::OsStr,
+    os::unix::process::CommandExt,
     path::{Path, PathBuf},
-    process::Command,
+    process::{Child, Command, Stdio},
 };
 
 const KEY: &str = "sk-ant-rehearsal-not-a-real-key-000000";
@@ -19,7 +20,15 @@ pub struct Stage {
     pub project: Project,
     pub home: PathBuf,
     pub claude: PathBuf,
+    /// Runs `down` when its standard input closes, so the team does not outlive this process however that ends.
+    tether: Option<Child>,
     _scratch: tempfile::TempDir,
+}
+
+impl Drop for Stage {
+    fn drop(&mut self) {
+        self.tether.take().map(|mut tether| tether.wait());
+    }
 }
 
 impl Stage {
@@ -31,7 +40,8 @@ impl Stage {
         let (home, root) = (folder.join("home"), files::resolve(&root(&folder)));
         std::fs::create_dir_all(&root).map_err(|error| Error::io("create", &root, error))?;
         let project = Project::at(&root, &home.join(".local/state"));
-        let stage = Self { model: Model::start().map_err(failed)?, project, home, claude, _scratch: scratch };
+        let stage =
+            Self { model: Model::start().map_err(failed)?, project, home, claude, tether: None, _scratch: scratch };
         stage.onboard(true)?;
         Ok(stage)
     }
@@ -46,6 +56,37 @@ impl Stage {
         files::write(&self.home.join(".claude.json"), &answers.to_string())?;
         // The default mode has a classifier, which would put its own questions to the scripted model.
         files::write(&self.home.join(".claude/settings.json"), r#"{"permissions": {"disableAutoMode": "disable"}}"#)
+    }
+
+    fn this_program(&self) -> std::io::Result<Command> {
+        let mut command = self.command(std::env::current_exe()?);
+        // Out of reach of a Ctrl-C, which is for the program in front.
+        command.process_group(0).stdin(Stdio::null());
+        Ok(command)
+    }
+
+    /// Starts the team, with the program that is running as teamctl.
+    pub fn up(&mut self, goal: &str) -> Result<()> {
+        let tether = self.this_program().and_then(|mut command| {
+            command
+                .args(["down", "--at-end-of-input"])
+                .stdin(Stdio::piped())
+                .stdout(Stdio::null())
+                .stderr(Stdio::null())
+                .spawn()
+        });
+        self.tether = Some(tether.map_err(|error| Error::io("run", "teamctl".as_ref(), error))?);
+        self.teamctl(&["up", "-d", goal]).map(drop)
+    }
+
+    /// Runs a command of teamctl's, and returns what it printed.
+    pub fn teamctl(&self, arguments: &[&str]) -> Result<String> {
+        let output = self.this_program().and_then(|mut command| command.args(arguments).output());
+        let output = output.map_err(|error| Error::io("run", "teamctl".as_ref(), error))?;
+        let [out, said] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        let failed =
+            || Error::new(format!("`teamctl {}` failed in the rehearsal:\n{}", arguments[0], said.trim_end()), "");
+        output.status.success().then_some(out).ok_or_else(failed)
     }
 
     /// A command that runs in the project, with none of the user's environment but PATH.

@@ -30,6 +30,8 @@ const DRAIN_PATIENCE: Duration = Duration::from_millis(200);
 #[derive(Default)]
 pub struct Agent {
     pub terminal: Terminal,
+    /// The size that each viewer wants, the one that was used last at the end.
+    pub sizes: Vec<(uuid::Uuid, Size)>,
     pub process: Option<Process>,
     /// A fair queue, which keeps posts in order.
     pub posting: Rc<Mutex<()>>,

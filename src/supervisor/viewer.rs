@@ -25,22 +25,30 @@ impl Supervisor {
         terminal: Terminal,
         mut size: Option<Size>,
     ) -> io::Result<()> {
-        size.inspect(|size| terminal.resize(*size));
-        writer.reply(Ok(Reply::Done(Done { agents: vec![agent], ..Done::default() }))).await?;
+        let id = uuid::Uuid::new_v4();
+        // Among several viewers, the one that was used last sets the size. With none, it is the usual size again.
+        let claim = |size: Option<Size>| {
+            let mut state = self.state();
+            let sizes = &mut state.agents.entry(agent.clone()).or_default().sizes;
+            sizes.retain(|(viewer, _)| *viewer != id);
+            sizes.extend(size.map(|size| (id, size)));
+            terminal.resize(sizes.last().map_or(Size::default(), |(_, size)| *size));
+        };
+        claim(size);
         let input = async {
             loop {
                 let packet = reader.packet().await?;
                 if packet.kind == Kind::Resize {
                     size = Some(packet.parse()?);
                 }
-                // Among several viewers, the one that was used last sets the size.
-                size.inspect(|size| terminal.resize(*size));
+                claim(size);
                 if packet.kind == Kind::Keys {
                     terminal.keys(packet.body).await;
                 }
             }
         };
         let output = async {
+            writer.reply(Ok(Reply::Done(Done { agents: vec![agent.clone()], ..Done::default() }))).await?;
             let (mut changes, mut seen, mut paid_until) = (terminal.changes(), Seen::default(), Instant::now());
             loop {
                 if let Some(frame) = terminal.frame(&mut seen) {
@@ -53,9 +61,11 @@ impl Supervisor {
                 changes.changed().await.map_err(io::Error::other)?;
             }
         };
-        tokio::select! {
+        let ended = tokio::select! {
             ended = input => ended,
             ended = output => ended,
-        }
+        };
+        claim(None);
+        ended
     }
 }

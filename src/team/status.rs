@@ -74,6 +74,7 @@ impl Team {
             paused: self.saved.run.paused.is_some(),
             goal_done: self.saved.run.done.is_some(),
             summary: self.saved.run.done.clone(),
+            started: self.saved.run.started,
             finishing: self.finish_progress(),
             runs_finished: self.saved.past_runs.len(),
             last_archive: self.saved.past_runs.values().next_back().map(|run| run.archive.clone()),
@@ -95,7 +96,9 @@ impl Team {
             (Phase::Stopped(Halt::Failed(how)), ..) => (Stopped, how.as_str()),
             (Phase::BehindLead, ..) => (Starting, "waits for the lead to start"),
             (Phase::Due(_), ..) => (Starting, "restarting"),
-            (Phase::Ending, ..) if live.wish == Some(Wish::Stop) => (Working, "stopping"),
+            (Phase::Ending, ..) if live.wish == Some(Wish::Stop) => {
+                (if session.turn.is_some() { Working } else { Idle }, "stopping")
+            }
             (Phase::Ending, ..) => (Starting, "restarting"),
             (_, Some(Pulse::Blocked(what)), _) => (Blocked, what.as_str()),
             _ if session.late => (Blocked, "has not started; it may be showing a dialog or a login"),

@@ -85,9 +85,9 @@ impl Team {
             self.carry_on(agent);
         }
         match how {
-            Beginning::Compacted => self.record(LogKind::Compaction, agent, None, "its context was compacted"),
+            Beginning::Compacted => self.record(LogKind::Compaction, agent, None, "had its context compacted"),
             Beginning::Cleared => {
-                self.record(LogKind::Event, agent, None, "its conversation was cleared");
+                self.record(LogKind::Event, agent, None, "had its conversation cleared");
                 self.repeat_mail(agent);
                 self.close_turn(agent);
             }

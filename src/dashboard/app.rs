@@ -1,0 +1,253 @@
+//! What the dashboard knows and shows. It does no I/O: events come in, and commands go out.
+
+use crate::model::*;
+use ratatui::layout::Rect;
+use std::collections::{BTreeMap, VecDeque};
+
+/// The feed and the timeline go back this many log entries.
+pub const LOG_LENGTH: usize = 5000;
+
+pub enum Event {
+    Input(crossterm::event::Event),
+    Update(Box<Update>),
+    Frame(AgentName, Frame),
+    Outcome(Result<Reply>),
+    Caption((String, String)),
+    Close,
+}
+
+/// The status, and whatever else has changed with it.
+#[derive(Default)]
+pub struct Update {
+    pub status: Status,
+    pub board: Option<BoardView>,
+    pub work: Option<(Vec<Topic>, Vec<Task>)>,
+    pub log: Vec<LogEntry>,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Command {
+    Ask(Op),
+    Keys(AgentName, Vec<u8>),
+    /// Run `teamctl up -d`.
+    Up,
+    Quit,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::VariantArray)]
+pub enum View {
+    #[default]
+    Team,
+    Grid,
+    Board,
+    Topics,
+    Tasks,
+    Feed,
+    Timeline,
+}
+
+#[derive(Default)]
+pub enum Mode {
+    #[default]
+    Browsing,
+    /// Keys go to the selected agent.
+    Typing,
+    Asking(Question, tui_input::Input),
+    Confirming(String, Op),
+    Help,
+    Inbox(Vec<Letter>),
+}
+
+#[derive(Clone, Debug)]
+pub enum Question {
+    Message(AgentName),
+    Note(AgentName),
+    Task(AgentName),
+    Entry,
+    Decision(TopicId),
+    Reason(TopicId, String),
+}
+
+/// What a click at some place means.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Spot {
+    Tab(View),
+    Row(usize),
+    Need(usize),
+    Terminal,
+    Detail,
+}
+
+/// An agent's screen, put together from its frames.
+#[derive(Default)]
+pub struct Screen {
+    pub rows: Vec<Row>,
+    pub cursor: (u16, u16),
+    pub modes: Modes,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Cursor {
+    pub selected: usize,
+    /// The first row that is shown.
+    pub top: usize,
+}
+
+pub struct App {
+    pub status: Status,
+    pub board: BoardView,
+    pub topics: Vec<Topic>,
+    pub tasks: Vec<Task>,
+    pub log: VecDeque<LogEntry>,
+    /// The log without the changes of state, which the timeline shows.
+    pub feed: VecDeque<LogEntry>,
+    pub screens: BTreeMap<AgentName, Screen>,
+    /// Entries that came after this revision are marked as new.
+    pub seen: Option<Revision>,
+    pub view: View,
+    pub mode: Mode,
+    cursors: BTreeMap<View, Cursor>,
+    /// How far the detail pane, or a pop-up, is scrolled.
+    pub scroll: u16,
+    /// The result of the last command, and whether it succeeded.
+    pub toast: Option<(String, bool)>,
+    /// The demo's label, and what it is showing now.
+    pub caption: Option<(String, String)>,
+    pub now: Time,
+    pub zone: jiff::tz::TimeZone,
+    pub colour: bool,
+    /// Set by each drawing: what is where, and the terminals that it showed, with the size that each should have.
+    pub spots: Vec<(Rect, Spot)>,
+    pub wanted: BTreeMap<AgentName, Option<Size>>,
+    pub grid_columns: usize,
+}
+
+impl App {
+    pub fn new(zone: jiff::tz::TimeZone, colour: bool) -> Self {
+        Self {
+            status: Status::default(),
+            board: BoardView::default(),
+            topics: Vec::new(),
+            tasks: Vec::new(),
+            log: VecDeque::new(),
+            feed: VecDeque::new(),
+            screens: BTreeMap::new(),
+            seen: None,
+            view: View::default(),
+            mode: Mode::default(),
+            cursors: BTreeMap::new(),
+            scroll: 0,
+            toast: None,
+            caption: None,
+            now: Time::default(),
+            zone,
+            colour,
+            spots: Vec::new(),
+            wanted: BTreeMap::new(),
+            grid_columns: 1,
+        }
+    }
+
+    pub fn handle(&mut self, event: Event) -> Option<Command> {
+        match event {
+            Event::Input(input) => return self.input(input),
+            Event::Close => return Some(Command::Quit),
+            Event::Update(update) => self.update(*update),
+            Event::Caption((agent, text)) => {
+                self.caption.iter_mut().for_each(|(_, caption)| caption.clone_from(&text));
+                let row = self.status.agents.iter().position(|found| found.name.as_str() == agent);
+                if let (Some(row), Mode::Browsing) = (row, &self.mode) {
+                    self.cursor(View::Team).selected = row;
+                }
+            }
+            Event::Outcome(Ok(Reply::Messages(letters))) => (self.mode, self.scroll) = (Mode::Inbox(letters), 0),
+            Event::Outcome(Ok(Reply::Done(done))) => self.toast = Some((done.text, true)),
+            Event::Outcome(Ok(_)) => {}
+            Event::Outcome(Err(error)) => self.toast = Some((format!("{}; {}", error.cause, error.hint), false)),
+            Event::Frame(agent, frame) => {
+                let screen = self.screens.entry(agent).or_default();
+                screen.rows.resize(frame.size.rows.into(), Row::new());
+                for (at, row) in frame.rows {
+                    screen.rows.get_mut(usize::from(at)).into_iter().for_each(|old| old.clone_from(&row));
+                }
+                (screen.cursor, screen.modes) = (frame.cursor, frame.modes);
+            }
+        }
+        None
+    }
+
+    fn update(&mut self, Update { status, board, work, log }: Update) {
+        // Keys must go on reaching the same agent, wherever it now stands in the list.
+        let selected = self.agent().map(|agent| agent.name.clone());
+        self.status = status;
+        match self.status.agents.iter().position(|agent| Some(&agent.name) == selected.as_ref()) {
+            Some(at) if self.status.running => self.cursor(View::Team).selected = at,
+            _ if matches!(self.mode, Mode::Typing) => self.mode = Mode::Browsing,
+            _ => {}
+        }
+        if let Some(board) = board {
+            self.seen.get_or_insert(board.revision);
+            self.board = board;
+        }
+        if let Some(work) = work {
+            (self.topics, self.tasks) = work;
+        }
+        let following = self.selected(View::Feed) + 1 >= self.feed.len();
+        self.feed.extend(log.iter().filter(|entry| entry.kind != LogKind::State).cloned());
+        self.log.extend(log);
+        self.log.drain(..self.log.len().saturating_sub(LOG_LENGTH));
+        let dropped = self.feed.drain(..self.feed.len().saturating_sub(LOG_LENGTH)).count();
+        let last = self.feed.len().saturating_sub(1);
+        let cursor = self.cursor(View::Feed);
+        cursor.selected = if following { last } else { cursor.selected.saturating_sub(dropped) };
+    }
+
+    /// The views that list agents share one selection.
+    fn list_of(view: View) -> View {
+        if matches!(view, View::Grid | View::Timeline) { View::Team } else { view }
+    }
+
+    pub fn cursor(&mut self, view: View) -> &mut Cursor {
+        self.cursors.entry(Self::list_of(view)).or_default()
+    }
+
+    pub fn length(&self, view: View) -> usize {
+        match view {
+            View::Team | View::Grid | View::Timeline => self.status.agents.len(),
+            View::Board => self.board.entries.len(),
+            View::Topics => self.topics.len(),
+            View::Tasks => self.tasks.len(),
+            View::Feed => self.feed.len(),
+        }
+    }
+
+    pub fn selected(&self, view: View) -> usize {
+        self.cursors
+            .get(&Self::list_of(view))
+            .map_or(0, |cursor| cursor.selected)
+            .min(self.length(view).saturating_sub(1))
+    }
+
+    pub fn select(&mut self, row: usize) {
+        (self.cursor(self.view).selected, self.scroll) = (row.min(self.length(self.view).saturating_sub(1)), 0);
+    }
+
+    pub fn agent(&self) -> Option<&AgentStatus> {
+        self.status.agents.get(self.selected(View::Team))
+    }
+
+    pub fn show(&mut self, view: View) {
+        if self.view == View::Board && view != View::Board {
+            self.seen = Some(self.board.revision);
+        }
+        (self.view, self.scroll) = (view, 0);
+    }
+
+    pub fn is_new(&self, entry: &Entry) -> bool {
+        self.seen.is_some_and(|seen| entry.revision > seen)
+    }
+
+    pub fn clock(&self, time: Time, format: &str) -> String {
+        time.to_zoned_datetime(self.zone.clone()).strftime(format).to_string()
+    }
+}

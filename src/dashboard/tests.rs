@@ -1,0 +1,161 @@
+use super::{app::*, draw::draw};
+use crate::model::*;
+use crossterm::event::{Event as Input, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
+use ratatui::{Terminal, backend::TestBackend, buffer::Buffer, style::Color};
+use serde_json::{from_value, json};
+use strum::VariantArray;
+use unicode_width::UnicodeWidthStr;
+
+fn app(agents: usize) -> App {
+    let states = ["working", "idle", "blocked", "stalled", "limited", "stopped"];
+    let agent = |at: usize| {
+        let name = ["pm", "designer", "fe"].get(at).map_or(format!("qa{at}"), |name| name.to_string());
+        json!({
+            "name": name, "role": name, "title": if at == 1 { "デザイナー".into() } else { name.to_uppercase() }, "lead": at == 0,
+            "state": states[at % 6], "detail": if at == 2 { "approve Bash: npm test" } else { "" }, "ready": true, "pid": 1,
+            "board_revision": 3 - at % 2, "queued": 0, "open_tasks": usize::from(at == 0), "restarts": 0,
+            "context_percent": 41 * (at % 3), "cost_usd": 0.82 * at as f64,
+        })
+    };
+    let status = Status {
+        team: "web".into(),
+        running: true,
+        goal: Some("サイドバーにダウンロードボタンを追加する".into()),
+        board_revision: Revision(3),
+        cost_usd: 2.46,
+        needs: from_value(json!([{"agent": "fe", "text": "approve Bash: npm test", "command": "teamctl attach fe"}]))
+            .unwrap(),
+        agents: from_value((0..agents).map(agent).collect()).unwrap(),
+        ..Status::default()
+    };
+    let entries = json!([
+        {"id": 1, "tag": "PM", "text": "No inline styles", "revision": 1},
+        {"id": 3, "tag": "決定", "text": "バッジは右下", "topic": 1, "revision": 3},
+    ]);
+    let decision = |text, revised| json!({"kind": "decision", "text": text, "reason": "Room", "revised": revised});
+    let remarks =
+        json!([{"kind": "opinion", "by": "FE", "text": "Either"}, decision("Top", false), decision("Bottom", true)]);
+    let topics = json!([
+        {"id": 1, "question": "Where is the badge?", "remarks": remarks, "waiting_for": []},
+        {"id": 2, "question": "Which icon?", "remarks": [], "waiting_for": ["fe"]},
+    ]);
+    let tasks = json!([{"id": 1, "owner": "pm", "text": "Review it", "state": "open", "after": [], "corrections": ["And the icon"]}]);
+    let log = [
+        (0, "state", "pm", "working"),
+        (5, "message", "pm", "Two\nlines"),
+        (10, "state", "fe", "idle"),
+        (20, "state", "fe", "working"),
+    ];
+    let log = log.into_iter().chain([
+        (30, "compaction", "fe", "was compacted"),
+        (40, "revision", "pm", "revised"),
+        (50, "state", "fe", "blocked"),
+    ]);
+    let entry = |(second, kind, from, text)| json!({"at": Time::from_second(second).unwrap(), "kind": kind, "from": from, "text": text});
+
+    let mut app = App::new(jiff::tz::TimeZone::UTC, true);
+    (app.seen, app.now) = (Some(Revision(1)), Time::from_second(60).unwrap());
+    app.handle(Event::Update(Box::new(Update {
+        status,
+        board: Some(BoardView { revision: Revision(3), entries: from_value(entries).unwrap(), problem: None }),
+        work: Some((from_value(topics).unwrap(), from_value(tasks).unwrap())),
+        log: from_value(log.map(entry).collect()).unwrap(),
+    })));
+    let look = Look { fg: Colour::Rgb(1, 2, 3), ..Look::default() };
+    let frame = Frame {
+        size: Size { columns: 78, rows: 12 },
+        rows: vec![(11, vec![(look, "❯ 下書き".into())])],
+        ..Frame::default()
+    };
+    app.handle(Event::Frame("pm".into(), frame));
+    app
+}
+
+fn drawn(app: &mut App, width: u16, height: u16) -> Buffer {
+    Terminal::new(TestBackend::new(width, height)).unwrap().draw(|frame| draw(frame, app)).unwrap().buffer.clone()
+}
+
+fn text(buffer: &Buffer) -> String {
+    let line = |cells: &[ratatui::buffer::Cell]| {
+        let mut line = String::new();
+        for (at, cell) in cells.iter().enumerate() {
+            line += if line.width() > at { "" } else { cell.symbol() };
+        }
+        line.trim_end().to_owned() + "\n"
+    };
+    buffer.content.chunks(buffer.area.width.into()).map(line).collect()
+}
+
+fn press(app: &mut App, keys: &str) -> Vec<Command> {
+    let key = |c| match c {
+        '\r' => KeyCode::Enter.into(),
+        '\x1c' => KeyEvent::new(KeyCode::Char('4'), KeyModifiers::CONTROL),
+        _ => KeyCode::Char(c).into(),
+    };
+    keys.chars().filter_map(|c| app.handle(Event::Input(Input::Key(key(c))))).collect()
+}
+
+#[test]
+fn each_view_at_the_smallest_size() {
+    let mut app = app(3);
+    for view in View::VARIANTS {
+        app.show(*view);
+        insta::assert_snapshot!(view.to_string().to_lowercase(), text(&drawn(&mut app, 80, 24)));
+    }
+    press(&mut app, "?");
+    insta::assert_snapshot!("help", text(&drawn(&mut app, 80, 24)));
+}
+
+#[test]
+fn thirty_agents_at_the_smallest_and_the_largest_size() {
+    let mut app = app(30);
+    insta::assert_snapshot!("thirty_large", text(&drawn(&mut app, 250, 70)));
+    press(&mut app, "G");
+    insta::assert_snapshot!("thirty_small", text(&drawn(&mut app, 80, 24)));
+}
+
+#[test]
+fn no_size_or_key_panics_and_no_colour_means_none() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for agents in [0, 2, 30] {
+        let mut app = app(agents);
+        app.colour = false;
+        for _ in 0..400 {
+            press(
+                &mut app,
+                &random.choice("1234567jkhlgG?mdnxr\r\x1c\x1c日".chars().collect::<Vec<_>>()).unwrap().to_string(),
+            );
+            let buffer = drawn(&mut app, random.u16(..200), random.u16(..40));
+            assert!(buffer.content.iter().all(|cell| cell.fg == Color::Reset && cell.bg == Color::Reset));
+        }
+    }
+}
+
+#[test]
+fn keys_build_the_same_operations_as_the_commands() {
+    let op = |value| [Command::Ask(from_value(value).unwrap())];
+    let mut app = app(3);
+    assert_eq!(press(&mut app, "jmやあ\r"), op(json!({"op": "send", "to": "designer", "text": "やあ"})));
+    assert_eq!(press(&mut app, "b\r"), op(json!({"op": "rebrief", "agent": "designer", "note": ""})));
+    assert_eq!(press(&mut app, "rnry"), op(json!({"op": "restart", "agent": "designer"})));
+    assert_eq!(press(&mut app, "ｐ"), op(json!({"op": "pause"})));
+    assert_eq!(press(&mut app, "aA rule\r"), op(json!({"op": "board_add", "text": "A rule"})));
+    assert_eq!(
+        press(&mut app, "dArrow\r\rClear\r"),
+        op(json!({"op": "topic_decide", "topic": 2, "decision": "Arrow", "reason": "Clear"}))
+    );
+    assert_eq!(press(&mut app, "nq\x1cq"), [Command::Keys("fe".into(), b"q".into()), Command::Quit]);
+}
+
+#[test]
+fn the_mouse_selects_and_scrolls() {
+    let mut app = app(30);
+    let mut mouse = |kind, column, row| {
+        drawn(&mut app, 80, 24);
+        app.handle(Event::Input(Input::Mouse(MouseEvent { kind, column, row, modifiers: KeyModifiers::NONE })));
+        (app.view, app.selected(app.view))
+    };
+    assert_eq!(mouse(MouseEventKind::Down(MouseButton::Left), 5, 8), (View::Team, 2));
+    assert_eq!(mouse(MouseEventKind::ScrollDown, 5, 8), (View::Team, 3));
+    assert_eq!(mouse(MouseEventKind::Down(MouseButton::Left), 20, 3), (View::Board, 0));
+}

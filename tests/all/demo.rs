@@ -1,0 +1,52 @@
+//! `demo` and `check --live`. Each runs its own scripted model, so the rig's must hear nothing.
+
+use crate::rig::*;
+
+#[test]
+fn the_demo_plays_its_whole_story_in_both_languages() {
+    let words = [
+        ("en", "[Decision] The badge goes in the bottom right", "| Stalls | "),
+        ("ja", "[決定] バッジは右下", "| 停滞 | "),
+    ];
+    for (language, decision, stalls) in words {
+        let rig = Rig::new("");
+        let events = rig.run(&["demo", "--dir", "show", "--language", language]).ends(0, &["show"]).out;
+        has(
+            &events,
+            &[
+                "revised topic 1",
+                "had its context compacted",
+                "was refused a write to src/",
+                "qa: has made no progress",
+                "proposed lesson 2",
+            ],
+        );
+        has(&rig.read("show/WHITEBOARD.md"), &[decision]);
+        has(&rig.read("show/src/Badge.tsx"), &["bottom-1"]);
+        assert!(rig.path("show/tests/Badge.test.tsx").exists() && !rig.path("show/src/Badge.testid.ts").exists());
+        let archive = rig.path("show/team-runs").read_dir().unwrap().next().unwrap().unwrap().path();
+        has(&std::fs::read_to_string(archive.join("retro.md")).unwrap(), &[stalls, "### QA"]);
+        assert!(rig.model.requests().is_empty() && !rig.home.join(".claude/projects").exists());
+        rig.run(&["demo", "--dir", "show"]).ends(1, &["not empty"]);
+    }
+}
+
+#[test]
+fn on_a_terminal_the_demo_says_what_is_scripted_and_can_be_left() {
+    let rig = Rig::new("");
+    let tty = rig.terminal(&["demo", "--dir", "show"], Size::default());
+    has(&tty.shows("The lead posts the constraints"), &["scripted model", "Designer"]);
+    tty.press("q");
+    assert_eq!(tty.exit(), Some(0));
+    has(&tty.terminal.text(), &["left early"]);
+}
+
+#[test]
+fn check_live_proves_each_mechanism() {
+    let rig = Rig::new(SOLO);
+    has(
+        &rig.ok(&["check", "--live"]),
+        &["ok  hooks", "ok  inbox", "ok  tools", "ok  status reports", "ok  status line"],
+    );
+    assert!(rig.model.requests().is_empty() && !rig.path("WHITEBOARD.md").exists());
+}
