@@ -1,6 +1,14 @@
-//! The embedded folders are not source files, so Cargo has to be told to watch them.
+//! Cargo's build script.
 
 fn main() {
+    // The embedded folders are not source files, so Cargo has to be told to watch them.
     println!("cargo::rerun-if-changed=templates");
     println!("cargo::rerun-if-changed=roles");
+    // The guard runs on every edit and shell call, and applying 20,000 relocations is a quarter of its time.
+    let is =
+        |key: &str, value: &str| std::env::var(format!("CARGO_CFG_TARGET_{key}")).is_ok_and(|found| found == value);
+    let is_static = std::env::var("CARGO_CFG_TARGET_FEATURE").is_ok_and(|features| features.contains("crt-static"));
+    if is("OS", "linux") && is("ENV", "gnu") && !is_static {
+        println!("cargo::rustc-link-arg-bins=-no-pie");
+    }
 }

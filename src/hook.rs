@@ -1,8 +1,8 @@
-//! The program that Claude Code runs for each hook. It passes bytes to the supervisor and back, and knows no format.
+//! The program that Claude Code runs for most hooks. It passes bytes to the supervisor and back, and knows no format.
 
 use crate::{
     claude::STATUS_LINE_VARIABLE,
-    protocol::{Client, Kind, Packet},
+    protocol::{Client, HOOK_PATIENCE, LONG_PATIENCE},
 };
 use std::{
     ffi::OsString,
@@ -11,10 +11,6 @@ use std::{
     time::Duration,
 };
 
-/// An agent is kept waiting no longer than this by a supervisor that does not answer.
-const PATIENCE: Duration = Duration::from_millis(1800);
-/// The guard, and a hook that is held back on purpose, wait this long. Claude Code's own time-out is longer still.
-const LONG_PATIENCE: Duration = Duration::from_secs(20);
 /// The exit code that makes Claude Code refuse a tool call.
 const BLOCK: u8 = 2;
 
@@ -31,33 +27,21 @@ pub fn main(arguments: &[OsString]) -> ExitCode {
             }
         },
         [mode] if mode == "status-line" => {
-            let _ = relay(input.clone(), PATIENCE);
+            let _ = relay(input.clone(), HOOK_PATIENCE);
             own_status_line(&input).unwrap_or(ExitCode::SUCCESS)
         }
         _ => {
-            let _ = relay(input, PATIENCE);
+            let _ = relay(input, HOOK_PATIENCE);
             ExitCode::SUCCESS
         }
     }
 }
 
 fn relay(input: Vec<u8>, patience: Duration) -> io::Result<()> {
-    let mut client = Client::of_agent(std::env::var(crate::claude::INBOX_VARIABLE).ok())?;
-    client.set_timeout(Some(patience))?;
-    client.send(&Packet::raw(Kind::Hook, input))?;
-    loop {
-        let packet = client.receive()?;
-        match packet.kind {
-            Kind::Hold => client.set_timeout(Some(LONG_PATIENCE))?,
-            Kind::Output if packet.body.is_empty() => return Ok(()),
-            Kind::Output => {
-                io::stdout().write_all(&packet.body)?;
-                io::stdout().flush()?;
-                return client.send(&Packet::raw(Kind::Output, ""));
-            }
-            _ => return Err(io::ErrorKind::PermissionDenied.into()),
-        }
-    }
+    Client::of_agent(std::env::var(crate::claude::INBOX_VARIABLE).ok())?.hook(input, patience, |output| {
+        io::stdout().write_all(output)?;
+        io::stdout().flush()
+    })
 }
 
 /// Runs the user's status line as Claude Code would have: it is a shell command.

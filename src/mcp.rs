@@ -1,6 +1,6 @@
 //! The `team` MCP server that each agent starts. The supervisor supplies the tools and their results.
 
-use crate::protocol::{Client, Kind, Packet, ToolResult, ToolUse};
+use crate::protocol::{Client, HOOK_PATIENCE, HOOK_TOOL, Kind, LONG_PATIENCE, Packet, ToolResult, ToolUse};
 use rmcp::{
     ErrorData, RoleServer, ServerHandler, ServiceExt,
     model::{
@@ -9,17 +9,34 @@ use rmcp::{
     },
     service::RequestContext,
 };
-use std::process::ExitCode;
+use std::{process::ExitCode, sync::OnceLock};
 
-struct Server;
+#[derive(Default)]
+struct Server {
+    /// Kept open, so that the supervisor knows when the agent has lost its tools.
+    tether: OnceLock<Client>,
+}
 
 /// Blocking is what keeps an agent's parallel calls in the order that it made them.
-fn exchange<T: serde::de::DeserializeOwned>(packet: Packet) -> Result<T, ErrorData> {
+fn exchange<T: serde::de::DeserializeOwned>(packet: Packet) -> Result<(T, Client), ErrorData> {
     let answer = Client::of_agent(None).and_then(|mut client| {
+        client.set_timeout(Some(LONG_PATIENCE))?;
         client.send(&packet)?;
-        client.receive()?.parse()
+        Ok((client.receive()?.parse()?, client))
     });
     answer.map_err(|error| ErrorData::internal_error(format!("teamctl supervisor: {error}"), None))
+}
+
+/// A hook that fails has no output, and so lets the agent go on.
+fn hook(call: &ToolUse) -> String {
+    let mut output = String::new();
+    let _ = Client::of_agent(None).and_then(|client| {
+        client.hook(serde_json::to_vec(&call.arguments)?, HOOK_PATIENCE, |bytes| {
+            output = String::from_utf8_lossy(bytes).into();
+            Ok(())
+        })
+    });
+    output
 }
 
 impl ServerHandler for Server {
@@ -33,7 +50,9 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(exchange(Packet::raw(Kind::Tools, ""))?))
+        let (tools, client) = exchange(Packet::raw(Kind::Tools, ""))?;
+        let _ = self.tether.set(client);
+        Ok(ListToolsResult::with_all_items(tools))
     }
 
     async fn call_tool(
@@ -42,7 +61,9 @@ impl ServerHandler for Server {
         _: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let call = ToolUse { name: call.name.into(), arguments: call.arguments.unwrap_or_default() };
-        Ok(match exchange::<ToolResult>(Packet::json(Kind::Call, &call))? {
+        let result: ToolResult =
+            if call.name == HOOK_TOOL { Ok(hook(&call)) } else { exchange(Packet::json(Kind::Call, &call))?.0 };
+        Ok(match result {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]).into(),
             Err(text) => CallToolResult::error(vec![ContentBlock::text(text)]).into(),
         })
@@ -50,7 +71,7 @@ impl ServerHandler for Server {
 }
 
 pub fn main() -> ExitCode {
-    let serve = async { Server.serve(rmcp::transport::stdio()).await.ok()?.waiting().await.ok() };
+    let serve = async { Server::default().serve(rmcp::transport::stdio()).await.ok()?.waiting().await.ok() };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
     if runtime.is_ok_and(|runtime| runtime.block_on(serve).is_some()) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

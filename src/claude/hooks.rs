@@ -18,7 +18,7 @@ struct Input<'a> {
     hook_event_name: Option<String>,
     session_id: String,
     prompt_id: String,
-    agent_id: Option<String>,
+    agent_id: String,
     cwd: PathBuf,
     permission_mode: String,
     source: String,
@@ -30,7 +30,8 @@ struct Input<'a> {
     tool_name: String,
     #[serde(borrow)]
     tool_input: Option<&'a RawValue>,
-    tool_calls: Vec<Call<'a>>,
+    /// JSON inside a text, since that is all that the template can give.
+    tool_calls: String,
 }
 
 /// A tool's input and result can be megabytes, and are left unparsed unless they are needed.
@@ -42,6 +43,12 @@ struct Call<'a> {
     tool_input: Option<&'a RawValue>,
     #[serde(borrow)]
     tool_response: Option<&'a RawValue>,
+}
+
+/// The arguments of a hook that calls a tool. Claude Code fills in each as a text, empty if the event has none.
+pub(super) fn template() -> serde_json::Value {
+    let fields = ["hook_event_name", "prompt_id", "agent_id", "cwd", "prompt", "tool_calls"];
+    fields.into_iter().map(|field| (field, format!("${{{field}}}"))).collect()
 }
 
 pub struct Hook {
@@ -78,7 +85,7 @@ impl Hook {
 
 impl Input<'_> {
     fn report(&self, event: &str) -> Option<Report> {
-        let subagent = self.agent_id.is_some();
+        let subagent = !self.agent_id.is_empty();
         let words = text::clean(self.last_assistant_message.as_deref().unwrap_or_default());
         let ended = |how| Report::TurnEnded { turn: self.prompt_id.clone(), how };
         Some(match event {
@@ -115,8 +122,9 @@ impl Input<'_> {
     }
 
     fn batch(&self) -> Batch {
+        let calls: Vec<Call> = serde_json::from_str(&self.tool_calls).unwrap_or_default();
         let mut hasher = DefaultHasher::new();
-        for call in &self.tool_calls {
+        for call in &calls {
             (&call.tool_name, call.tool_input.map(RawValue::get)).hash(&mut hasher);
         }
         let says = |call: &Call, openings: &[&str]| {
@@ -124,13 +132,11 @@ impl Input<'_> {
             openings.iter().any(|opening| response.starts_with(opening))
         };
         let rules = ["<tool_use_error>File is in a directory that is denied", "Permission to use"];
-        let denied = self.tool_calls.iter().filter(|call| says(call, &rules));
+        let denied = calls.iter().filter(|call| says(call, &rules));
         Batch {
             fingerprint: hasher.finish(),
-            rejected: self
-                .tool_calls
-                .iter()
-                .all(|call| says(call, &["<tool_use_error>", "Permission ", "PreToolUse:"])),
+            rejected: !calls.is_empty()
+                && calls.iter().all(|call| says(call, &["<tool_use_error>", "Permission ", "PreToolUse:"])),
             denied: denied.map(|call| self.call(&call.tool_name, call.tool_input)).collect(),
         }
     }

@@ -5,6 +5,7 @@ use crate::{
     config::{Config, Role},
     model::Result,
     project::{Project, files},
+    protocol::HOOK_TOOL,
     terminal::Program,
 };
 use serde_json::{Value, json};
@@ -59,16 +60,11 @@ const FIXED: &[(&str, &str)] = &[
     ("CLAUDE_CODE_ENABLE_AWAY_SUMMARY", "0"),
 ];
 
-const EVENTS: &[&str] = &[
-    "SessionStart",
-    "UserPromptSubmit",
-    "PostToolBatch",
-    "PostToolUseFailure",
-    "Stop",
-    "StopFailure",
-    "Interrupt",
-    "SessionEnd",
-];
+/// These hooks start a process. None is on the way from a message or a tool's result to the next request.
+const EVENTS: &[&str] = &["SessionStart", "PostToolUseFailure", "Stop", "StopFailure", "Interrupt", "SessionEnd"];
+/// These two are, and Claude Code takes some 7 ms to start any process, so they call the MCP server instead.
+/// The guard does not: it has to refuse even when that server is gone.
+const FREQUENT_EVENTS: &[&str] = &["UserPromptSubmit", "PostToolBatch"];
 /// Every tool but those that are quick and change nothing, which are spared a hook.
 const GUARDED: &str = "^(?!(Read|Grep|Glob|ToolSearch|mcp__team__.*)$)";
 
@@ -142,6 +138,8 @@ impl Recipe<'_> {
         let hook = |args: Value| json!({"type": "command", "command": teamctl, "args": args, "timeout": 60});
         let mut hooks: Value =
             EVENTS.iter().map(|event| (*event, json!([{"hooks": [hook(json!(["hook"]))]}]))).collect();
+        let call = json!({"type": "mcp_tool", "server": "team", "tool": HOOK_TOOL, "input": super::hooks::template(), "timeout": 60});
+        FREQUENT_EVENTS.iter().for_each(|event| hooks[*event] = json!([{"hooks": [call]}]));
         let mut guard = hook(json!(["hook", "guard", self.guard_down]));
         guard["onFailure"] = "block".into();
         hooks["PreToolUse"] = json!([{"matcher": GUARDED, "hooks": [guard]}]);

@@ -22,7 +22,7 @@ use crate::{
     model::{Exit, Result},
     project::Project,
 };
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use std::{path::PathBuf, process::ExitCode};
 
 /// Runs a team of Claude Code agents that share a whiteboard
@@ -79,6 +79,11 @@ enum Verb {
     Demo(demo::Demo),
     /// Print the JSON Schema of team.toml, for completion in an editor
     Schema,
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  teamctl completions bash > ~/.local/share/bash-completion/completions/teamctl")]
+    Completions {
+        shell: clap_complete::Shell,
+    },
     #[command(hide = true)]
     Supervise,
 }
@@ -126,6 +131,12 @@ impl Verb {
             Self::Lessons(verb) => verb.run(&project()?),
             Self::Dashboard => crate::dashboard::run(&project()?, None),
             Self::Demo(verb) => verb.run(),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "teamctl", &mut script);
+                output::data(String::from_utf8_lossy(&script).trim_end());
+                Ok(())
+            }
             Self::Supervise => crate::supervisor::run(project()?),
         }
     }

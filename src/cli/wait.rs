@@ -24,7 +24,7 @@ impl Wait {
                 let (found, wait) = mpsc::channel();
                 let goes_on = |status: &Status| !status.goal_done && status.needs.is_empty();
                 std::thread::spawn(move || {
-                    found.send(client.watch().find(|status| !status.as_ref().is_ok_and(goes_on)))
+                    drop(found.send(client.watch().find(|status| !status.as_ref().is_ok_and(goes_on))))
                 });
                 let late = |_| {
                     Error::new(

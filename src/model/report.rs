@@ -16,6 +16,8 @@ pub enum Report {
     },
     /// The agent has the team's tools.
     ToolsListed,
+    /// A server that listed them has ended.
+    ToolsGone,
     Prompted {
         turn: String,
         post: Option<PostId>,

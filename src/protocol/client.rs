@@ -13,6 +13,11 @@ use std::{
 pub const SOCKET_VARIABLE: &str = "TEAMCTL_SOCKET";
 pub const TOKEN_VARIABLE: &str = "TEAMCTL_TOKEN";
 
+/// An agent is kept waiting no longer than this by a supervisor that does not answer a hook.
+pub const HOOK_PATIENCE: Duration = Duration::from_millis(1800);
+/// The guard, a tool, and a hook that is held back on purpose wait this long. Claude Code's own time-out is longer.
+pub const LONG_PATIENCE: Duration = Duration::from_secs(20);
+
 pub struct Client {
     stream: BufReader<UnixStream>,
     /// The hello waits here, to go out in one write with the first packet.
@@ -89,6 +94,26 @@ impl Client {
             ended = reply.is_err();
             Some(reply.and_then(Status::try_from))
         })
+    }
+
+    /// Passes on a hook's input. `print` is given its output, if it has any, and the receipt follows that.
+    pub fn hook(
+        mut self,
+        input: Vec<u8>,
+        patience: Duration,
+        print: impl FnOnce(&[u8]) -> io::Result<()>,
+    ) -> io::Result<()> {
+        self.set_timeout(Some(patience))?;
+        self.send(&Packet::raw(Kind::Hook, input))?;
+        loop {
+            let packet = self.receive()?;
+            match packet.kind {
+                Kind::Hold => self.set_timeout(Some(LONG_PATIENCE))?,
+                Kind::Output if packet.body.is_empty() => return Ok(()),
+                Kind::Output => return print(&packet.body).and_then(|()| self.send(&Packet::raw(Kind::Output, ""))),
+                _ => return Err(io::ErrorKind::PermissionDenied.into()),
+            }
+        }
     }
 
     /// After an `Attach`: the frames, until the connection ends.

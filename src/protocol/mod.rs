@@ -8,13 +8,15 @@
 
 mod client;
 
-pub use client::{Client, SOCKET_VARIABLE, TOKEN_VARIABLE};
+pub use client::{Client, HOOK_PATIENCE, LONG_PATIENCE, SOCKET_VARIABLE, TOKEN_VARIABLE};
 
 use crate::model::{Address, Op, Size};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::io;
 
 pub const VERSION: u32 = 1;
+/// The MCP tool, listed for no agent, whose arguments are a `Hook`.
+pub const HOOK_TOOL: &str = "hook";
 pub const HEADER: usize = 5;
 /// Room for a hook's report of a very large write, or for a listing of the largest board.
 const BODY_LIMIT: usize = 64 << 20;
@@ -31,7 +33,7 @@ pub enum Kind {
     Output,
     /// The `Output` is held back on purpose: keep waiting.
     Hold,
-    /// Asks for, or holds, the caller's tools as MCP lists them.
+    /// Asks for, or holds, the caller's tools as MCP lists them. The MCP server keeps this connection for life.
     Tools,
     /// A `ToolUse`, or its `ToolResult`.
     Call,

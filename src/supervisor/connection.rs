@@ -90,6 +90,8 @@ impl Supervisor {
                 let tools = self.state().engine.tools(&agent);
                 connection.writer.send(Packet::json(Kind::Tools, &tools)).await?;
                 self.report(&agent, launch, Report::ToolsListed);
+                connection.reader.stirs().await;
+                self.report(&agent, launch, Report::ToolsGone);
                 Ok(())
             }
             (Kind::Call, Some((agent, _))) => {

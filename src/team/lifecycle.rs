@@ -4,6 +4,8 @@ use super::{live::*, saved::Lane, *};
 
 /// The tools reach the model a moment after they are listed. A request made sooner goes without them.
 const TOOLS_SETTLE: Duration = Duration::from_millis(250);
+/// Time enough for a server that the user is reconnecting, or for the exit of an agent that is taking it along.
+const TOOLS_GRACE: Duration = Duration::from_secs(3);
 /// Some dialogs report nothing. An agent that has not started after this, plus a share for each teammate that
 /// competes with it for the processor, is taken to be showing one.
 const START_PATIENCE: Duration = Duration::from_secs(8);
@@ -148,6 +150,14 @@ impl Team {
 
     fn advance_start(&mut self, agent: &AgentName) {
         let Session { equipped, began, tools_listed, launched, active, .. } = self.live[agent].session;
+        if let (Some(_), (0, gone)) = (tools_listed, self.live[agent].session.tool_servers)
+            && self.due(gone + TOOLS_GRACE)
+        {
+            // Claude Code does not start the server again, and without it the agent is cut off.
+            self.record(LogKind::Event, agent, None, "lost the team's tools, and is restarted");
+            self.live(agent).wish = Some(Wish::Restart);
+            return self.advance_process(agent);
+        }
         if equipped && began {
             return;
         }

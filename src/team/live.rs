@@ -71,6 +71,8 @@ pub struct Session {
     pub resuming: bool,
     pub began: bool,
     pub tools_listed: Option<Duration>,
+    /// How many servers have listed them and still run, and when one last ended.
+    pub tool_servers: (u32, Duration),
     /// Its first request would have the team's tools, or there is no point in waiting for them any longer.
     pub equipped: bool,
     /// It is taking too long to start.

@@ -28,8 +28,12 @@ impl Team {
     /// Posts what is queued. `at_boundary` says that the agent is about to make a request.
     pub(super) fn advance_posts(&mut self, agent: &AgentName, at_boundary: bool) {
         let session = &self.live[agent].session;
-        let open =
-            session.began && session.equipped && session.interrupting.is_none() && session.inbox_closed_by.is_none();
+        // Receipts come through the tools' server.
+        let open = session.began
+            && session.equipped
+            && session.tool_servers.0 > 0
+            && session.interrupting.is_none()
+            && session.inbox_closed_by.is_none();
         // Each post would only fail as the last request did.
         let barred = session
             .trouble

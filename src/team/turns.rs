@@ -53,7 +53,11 @@ impl Team {
                 self.saved.seats.edit(agent).process = Some(process);
             }
             Report::Began { conversation, how } => return self.began(agent, conversation, how),
-            Report::ToolsListed => session.tools_listed = session.tools_listed.or(Some(now)),
+            Report::ToolsListed => {
+                session.tools_listed.get_or_insert(now);
+                session.tool_servers.0 += 1;
+            }
+            Report::ToolsGone => session.tool_servers = (session.tool_servers.0.saturating_sub(1), now),
             Report::Prompted { turn, post } => return self.prompted(agent, turn, post),
             Report::ToolStarting { call, subagent } => return self.tool_starting(agent, &call, subagent),
             Report::ToolFailed => session.tool_failed = true,

@@ -1,5 +1,6 @@
 //! The integration tests, as one binary. Those with a team run real Claude Code against the scripted model.
 
+mod abuse;
 mod article;
 mod attach;
 mod boards;
@@ -7,8 +8,10 @@ mod briefings;
 mod config;
 mod dashboard;
 mod demo;
+mod docs;
 mod editing;
 mod finishing;
+mod formats;
 mod init;
 mod layers;
 mod lifecycle;
@@ -16,6 +19,7 @@ mod messages;
 mod rig;
 mod scopes;
 mod screenshot;
+mod soak;
 mod status;
 mod tools;
 mod unattended;

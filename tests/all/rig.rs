@@ -328,6 +328,14 @@ impl Drop for Rig {
     }
 }
 
+pub fn program(command: &Command) -> Program {
+    Program {
+        argv: [command.get_program()].into_iter().chain(command.get_args()).map(Into::into).collect(),
+        env: command.get_envs().map(|(name, value)| (name.into(), value.unwrap().into())).collect(),
+        folder: command.get_current_dir().unwrap().into(),
+    }
+}
+
 /// A program in an emulated terminal.
 pub struct Tty {
     pub terminal: Terminal,
@@ -338,14 +346,9 @@ pub struct Tty {
 
 impl Tty {
     pub fn of(command: Command, size: Size) -> Self {
-        let program = Program {
-            argv: [command.get_program()].into_iter().chain(command.get_args()).map(Into::into).collect(),
-            env: command.get_envs().map(|(name, value)| (name.into(), value.unwrap().into())).collect(),
-            folder: command.get_current_dir().unwrap().into(),
-        };
         let terminal = Terminal::default();
         terminal.resize(size);
-        let (pid, drained) = terminal.spawn(program, |_| {}).unwrap();
+        let (pid, drained) = terminal.spawn(program(&command), |_| {}).unwrap();
         let (exited, exit) = mpsc::channel();
         std::thread::spawn(move || {
             let status = rustix::process::waitpid(

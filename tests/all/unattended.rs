@@ -82,6 +82,17 @@ fn a_killed_agent_comes_back_in_its_conversation_briefed_with_its_unfinished_mai
 }
 
 #[test]
+fn an_agent_whose_tool_server_died_is_restarted() {
+    let rig = Rig::started(SOLO);
+    let mut find = rig.command("pgrep");
+    find.args(["-P", &rig.agent("pm").pid.unwrap().to_string(), "-f", "teamctl mcp"]);
+    signal(Run::of(find, "").out.trim().parse().unwrap(), Signal::KILL);
+    rig.until_agent("pm", |pm| pm.restarts == 1);
+    rig.ok(&["send", "pm", "after", "--wait"]);
+    assert!(rig.hears("pm", "after").team_tools().contains(&"send"));
+}
+
+#[test]
 fn an_agent_that_keeps_dying_stops_with_its_last_screen() {
     let rig = Rig::new(SOLO).with_script("2.1.358", "echo last gasp; kill -9 $$");
     rig.run(&["up", "-d"]).ends(1, &["keeps dying", "signal 9", "last gasp"]);

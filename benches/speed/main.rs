@@ -1,0 +1,24 @@
+//! The figures in docs/performance.md. `cargo bench -- NAME` runs one part: start, peers, terminal or scale.
+//!
+//! hcom and tmux are measured too if they are on PATH. Memory and wake-ups are read from /proc, so only on Linux.
+
+mod measure;
+mod peers;
+#[allow(dead_code, unused_imports, reason = "the tests use the rest of it")]
+#[path = "../../tests/all/rig.rs"]
+mod rig;
+mod scale;
+mod systems;
+mod terminal;
+
+fn main() {
+    let wanted: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let parts: [(&str, fn()); 4] =
+        [("start", peers::start), ("peers", peers::running), ("terminal", terminal::run), ("scale", scale::run)];
+    for (name, part) in
+        parts.into_iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name))
+    {
+        println!("\n## {name}\n");
+        part();
+    }
+}

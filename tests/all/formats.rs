@@ -1,0 +1,35 @@
+//! What a release has stored must open whole in every later one. The files in `formats/` are never changed:
+//! a new format gets a folder of its own.
+
+use crate::rig::*;
+
+#[test]
+fn format_1_opens_whole() {
+    let rig = Rig::new(include_str!("formats/1/team.toml"));
+    rig.write("WHITEBOARD.md", include_str!("formats/1/WHITEBOARD.md"));
+    rig.write("DISCUSSIONS.md", include_str!("formats/1/DISCUSSIONS.md"));
+    rig.project.prepare().unwrap();
+    rusqlite::Connection::open(rig.project.database())
+        .unwrap()
+        .execute_batch(include_str!("formats/1/state.sql"))
+        .unwrap();
+
+    let fe = rig.agent("fe");
+    assert!(fe.session_id.is_some() && fe.cost_usd > 0.0 && fe.open_tasks == 1);
+    has(&rig.ok(&["status"]), &["Goal: Second goal", "board revision 4"]);
+    assert_eq!(
+        rig.ok(&["board"]),
+        "1  [PM]        No inline styles\n3  [Decision]  Bottom (Topic 1)\n4  [User]      日本語の項目\n"
+    );
+    has(&rig.ok(&["topic"]), &["revised", "waiting for fe"]);
+    has(&rig.ok(&["task"]), &["Correction: No icon", "waiting for 1", "cancelled"]);
+    has(&rig.ok(&["lessons"]), &["Lesson 1 (fe): Reread the task"]);
+    has(&rig.ok(&["inbox"]), &["A question for you"]);
+    has(&rig.ok(&["log"]), &["revised topic 1: Bottom"]);
+
+    // FE's queue has one notice of every kind.
+    rig.up();
+    has(&rig.hears("fe", "Still queued").new, &["Task 9 is yours", "Everyone is idle", "The retrospective is in"]);
+    let retro = rig.ok(&["finish", "--force"]);
+    has(&std::fs::read_to_string(retro.trim()).unwrap(), &["| Goal | First goal | Second goal |"]);
+}

@@ -1,0 +1,102 @@
+//! Ten minutes of traffic while processes are killed at random: `cargo test --test all soak -- --ignored --nocapture`
+
+use crate::rig::*;
+use rustix::process::{Pid, Signal, kill_process};
+use std::{
+    collections::BTreeSet,
+    time::{Duration, Instant},
+};
+
+const LENGTH: Duration = Duration::from_secs(600);
+const AGENTS: [&str; 5] = ["pm", "designer", "uiux", "fe", "qa"];
+
+/// Its open descriptors, its threads, and its own memory in KiB.
+fn footprint(pid: u32) -> [usize; 3] {
+    let count = |folder| std::fs::read_dir(format!("/proc/{pid}/{folder}")).unwrap().count();
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
+    [
+        count("fd"),
+        count("task"),
+        status.lines().find_map(|line| line.strip_prefix("RssAnon:")?.split_whitespace().next()?.parse().ok()).unwrap(),
+    ]
+}
+
+#[test]
+#[ignore = "takes ten minutes, and reads /proc"]
+fn soak() {
+    let rig = Rig::web();
+    rig.up();
+    let (start, mut random) = (Instant::now(), fastrand::Rng::with_seed(1));
+    let (mut unheard, mut entries, mut tasks, mut footprints) = (BTreeSet::new(), Vec::new(), Vec::new(), Vec::new());
+    let (mut sent, mut kills, mut crashes) = (0, 0, 0);
+    let settle = |unheard: &mut BTreeSet<(&str, String)>| {
+        for request in rig.model.take_requests() {
+            unheard.retain(|(agent, text)| request.agent != *agent || !request.heard.contains(text));
+        }
+    };
+    for round in 0.. {
+        if start.elapsed() > LENGTH {
+            break;
+        }
+        let (agent, text) = (AGENTS[random.usize(..5)], format!("<soak {round}>"));
+        match random.u8(..100) {
+            0..70 => {
+                rig.ok(&["send", agent, &text]);
+                sent += usize::from(unheard.insert((agent, text)));
+            }
+            70..80 => rig.model.script(
+                agent,
+                [rig.glance().paced(Duration::from_millis(random.u64(..1500)), 1000), Step::say("Done.")],
+            ),
+            80..83 => rig.model.script(agent, [Step::say("Full.").filling_context()]),
+            83..90 => {
+                rig.ok(&["board", "add", &text]);
+                entries.push(text);
+            }
+            90..93 => {
+                rig.ok(&["task", "assign", agent, &text]);
+                tasks.push(text);
+                rig.ok(&["task", "done", &tasks.len().to_string()]);
+            }
+            93..98 => {
+                // It may have died a moment ago. One that has given up is started again.
+                let pid = rig.agent(agent).pid.and_then(|pid| Pid::from_raw(pid as i32));
+                kills += usize::from(pid.is_some_and(|pid| kill_process(pid, Signal::KILL).is_ok()));
+                rig.run(&["up", "-d"]);
+            }
+            // The second half leaves one supervisor alive, to see whether it grows.
+            98 if start.elapsed() < LENGTH / 2 => {
+                signal(rig.status().supervisor_pid.unwrap(), Signal::KILL);
+                crashes += 1;
+                rig.up();
+            }
+            _ if start.elapsed() > LENGTH / 2 => footprints.push(footprint(rig.status().supervisor_pid.unwrap())),
+            _ => {}
+        }
+        settle(&mut unheard);
+        std::thread::sleep(Duration::from_millis(random.u64(..200)));
+    }
+
+    rig.up();
+    rig.ok(&["send", "all", "the last", "--wait"]);
+    rig.until(|status| status.agents.iter().all(|agent| agent.state == AgentState::Idle && agent.queued == 0));
+    settle(&mut unheard);
+    let (early, late) = footprints.split_at(footprints.len() / 2);
+    let [early, late] =
+        [early, late].map(|half| [0, 1, 2].map(|at| half.iter().map(|footprint| footprint[at]).min().unwrap()));
+    println!(
+        "{sent} messages, {kills} agents and {crashes} supervisors killed; descriptors, threads, KiB: {early:?}, then {late:?}"
+    );
+    assert_eq!(unheard, BTreeSet::new());
+    let (board, listed) = (rig.ok(&["board"]), rig.ok(&["task"]));
+    entries.iter().for_each(|text| once(&board, text));
+    tasks.iter().for_each(|text| once(&listed, text));
+    assert!(late[0] <= early[0] + 2 && late[1] <= early[1] + 2 && late[2] <= early[2] + 1024);
+
+    rig.ok(&["down"]);
+    let mark = format!("TEAMCTL_LAUNCH={}", rig.project.mark());
+    for process in std::fs::read_dir("/proc").unwrap().flatten() {
+        let environment = std::fs::read(process.path().join("environ")).unwrap_or_default();
+        assert!(!String::from_utf8_lossy(&environment).contains(&mark), "{:?} is left running", process.file_name());
+    }
+}
