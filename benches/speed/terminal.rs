@@ -47,7 +47,7 @@ pub fn run() {
         format!("{:.0} MB/s", floods[at].1.len() as f64 / samples.percentile(50) / 1000.0)
     };
     let echo = |tty: &Tty| {
-        order("printf '\\033[2J\\033[Hecho'; head -c 201");
+        order("printf '\\033[2J\\033[Hecho'; dd bs=1 count=201 2>/dev/null");
         tty.shows("echo");
         let samples = Samples::of(200, |n| {
             std::thread::sleep(Duration::from_millis(20));

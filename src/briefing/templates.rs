@@ -9,6 +9,7 @@ use handlebars::Handlebars;
 use include_dir::{Dir, include_dir};
 use serde_json::Value;
 use std::{
+    cell::RefCell,
     collections::{BTreeMap, BTreeSet},
     sync::Arc,
 };
@@ -17,8 +18,8 @@ pub static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
 const PHRASES: &str = "phrases.toml";
 
 pub struct Templates {
-    engine: Handlebars<'static>,
-    /// Files by name, and phrases by `table.key`. They are compiled when used: most commands need one or none.
+    engine: RefCell<Handlebars<'static>>,
+    /// Files by name, and phrases by `table.key`. Each is compiled when first used: most commands need one or none.
     pub built_in: BTreeMap<String, String>,
     own: BTreeMap<String, String>,
 }
@@ -56,7 +57,7 @@ impl Templates {
         engine.register_escape_fn(defang);
         let files = TEMPLATES.get_dir(language.code()).into_iter().flat_map(Dir::files);
         Self {
-            engine,
+            engine: RefCell::new(engine),
             built_in: gather(
                 files.filter_map(|file| Some((file.path().file_name()?.to_str()?, file.contents_utf8()?))),
             ),
@@ -67,8 +68,14 @@ impl Templates {
     /// A replacement that fails on data which `check` did not try gives way to the built-in one:
     /// the agent must still be told.
     pub fn render(&self, name: &str, fields: &Value) -> String {
-        let mut texts = [&self.own, &self.built_in].into_iter().filter_map(|set| set.get(name));
-        let rendered = texts.find_map(|text| self.engine.render_template(text, fields).ok());
+        let mut engine = self.engine.borrow_mut();
+        let rendered = [("own", &self.own), ("built-in", &self.built_in)].into_iter().find_map(|(origin, set)| {
+            let (text, key) = (set.get(name)?, format!("{origin} {name}"));
+            if !engine.has_template(&key) {
+                engine.register_template_string(&key, text).ok()?;
+            }
+            engine.render(&key, fields).ok()
+        });
         debug_assert!(rendered.is_some(), "no template renders {name} with {fields}");
         rendered.map_or_else(|| fields.to_string(), |text| text.trim_end().into())
     }
@@ -114,7 +121,7 @@ pub fn check(config: &Arc<Config>) -> (Vec<Error>, Vec<String>) {
         } else if let Some((error, fields)) = voice
             .samples(name)
             .into_iter()
-            .find_map(|fields| Some((engine.render_template(text, &fields).err()?, fields)))
+            .find_map(|fields| Some((engine.borrow().render_template(text, &fields).err()?, fields)))
         {
             let (cause, position) = match error.reason() {
                 handlebars::RenderErrorReason::TemplateError(error) => (error.reason().to_string(), error.pos()),

@@ -23,7 +23,6 @@ pub fn tell(project: &Project, op: Op) -> Result<Done> {
     Ok(done)
 }
 
-/// Print the system prompt that an agent gets
 #[derive(clap::Args)]
 pub struct Prompt {
     /// A role's key or title, or `lead`
@@ -38,7 +37,6 @@ impl Prompt {
     }
 }
 
-/// Print an agent's screen as text
 #[derive(clap::Args)]
 pub struct Peek {
     /// A role's key or title, or `lead`
@@ -52,7 +50,6 @@ impl Peek {
     }
 }
 
-/// Send an agent a fresh briefing: its tasks, the board and its latest messages
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  teamctl rebrief fe --note \"The badge goes bottom right\"\n  teamctl rebrief qa --fresh"
@@ -86,7 +83,6 @@ impl Rebrief {
     }
 }
 
-/// Restart an agent in the same conversation, or start one that is stopped
 #[derive(clap::Args)]
 pub struct Restart {
     /// A role's key or title, `lead` or `all`
@@ -99,7 +95,6 @@ impl Restart {
     }
 }
 
-/// Stop an agent; its messages wait for its next start
 #[derive(clap::Args)]
 pub struct Stop {
     /// A role's key or title, `lead` or `all`

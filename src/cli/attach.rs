@@ -8,7 +8,6 @@ use crate::{
 };
 use std::{io::Read, sync::mpsc, thread};
 
-/// Use an agent's terminal; Ctrl-\ detaches
 #[derive(clap::Args)]
 pub struct Attach {
     /// A role's key or title, or `lead`

@@ -4,7 +4,6 @@ use super::{
 };
 use crate::{engine::Link, model::*, project::Project};
 
-/// Show or change the whiteboard
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  teamctl board add \"No inline styles\"\n  teamctl board retire 3")]
 pub struct Board {

@@ -1,7 +1,6 @@
 use super::output::{self, note};
 use crate::{claude::UserSettings, engine::Setup, model::*, project::Project};
 
-/// Validate the team, its templates, the boards and the installed Claude Code
 #[derive(clap::Args)]
 pub struct Check {
     /// Also rehearse with your Claude Code against a scripted model: no account, no cost

@@ -27,7 +27,6 @@ const CURTAIN: Duration = Duration::from_secs(8);
 /// If the story has not moved for this long, a message has been lost.
 const PATIENCE: Duration = Duration::from_secs(30);
 
-/// Watch a five-role team at work, on real Claude Code and a scripted model: no account, no cost
 #[derive(clap::Args)]
 pub struct Demo {
     /// Play it in this new or empty folder, and leave the boards there

@@ -1,7 +1,6 @@
 use super::output::note;
 use crate::{engine::Link, model::Result, project::Project};
 
-/// Stop the team, and keep everything
 #[derive(clap::Args)]
 pub struct Down {
     /// Wait until standard input closes. This ties a rehearsal's team to the process that holds the other end.

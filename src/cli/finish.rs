@@ -2,7 +2,6 @@ use super::output::{self, note};
 use crate::{engine::Link, model::*, project::Project};
 use std::time::Duration;
 
-/// End the run: hold a retrospective, archive the boards, and stop the team
 #[derive(clap::Args)]
 pub struct Finish {
     /// Finish though tasks are open or topics undecided

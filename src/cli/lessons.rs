@@ -5,7 +5,6 @@ use super::{
 use crate::{engine::Link, model::*, project::Project};
 use clap::builder::styling::{AnsiColor, Style};
 
-/// Show the lessons that the lead has proposed, each as a diff
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  teamctl lessons\n  teamctl lessons apply 2")]
 pub struct Lessons {

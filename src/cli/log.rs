@@ -6,7 +6,6 @@ use crate::{
     store::{Position, Store},
 };
 
-/// Print messages, decisions and changes of state
 #[derive(clap::Args)]
 pub struct Log {
     /// Only what is from or to this agent

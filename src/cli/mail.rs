@@ -3,7 +3,6 @@
 use super::output::{self, BOLD, DIM, Format, note, paint};
 use crate::{engine::Link, model::*, project::Project, protocol::Request};
 
-/// Send a message; it is stored, and waits if the agent is not running
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  teamctl send fe \"Use the existing Button\"\n  git diff | teamctl send qa - --wait"
@@ -37,7 +36,6 @@ impl Send {
     }
 }
 
-/// Print the messages for you, and mark them read
 #[derive(clap::Args)]
 pub struct Inbox {
     /// Also print the last 20 that you have read

@@ -48,42 +48,63 @@ Examples:
 
 Exit codes: 0 done, 1 failed, 2 bad usage, 3 you are needed, 4 the team is not running";
 
+// Deferred, only the verb that is asked for has its arguments built.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Verb {
+    /// Write team.toml and the role files here; nothing is overwritten
     Init(init::Init),
+    /// Validate the team, its templates, the boards and the installed Claude Code
     Check(check::Check),
+    /// Print the system prompt that an agent gets
     Prompt(agent::Prompt),
+    /// Start the team, or make the running team match team.toml
     Up(up::Up),
+    /// Stop the team, and keep everything
     Down(down::Down),
+    /// Show each agent's state, then what needs you
     Status(status::Show),
+    /// Use an agent's terminal; Ctrl-\ detaches
     Attach(attach::Attach),
+    /// Print an agent's screen as text
     Peek(agent::Peek),
+    /// Send a message; it is stored, and waits if the agent is not running
     Send(mail::Send),
+    /// Print the messages for you, and mark them read
     Inbox(mail::Inbox),
+    /// Send an agent a fresh briefing: its tasks, the board and its latest messages
     Rebrief(agent::Rebrief),
+    /// Restart an agent in the same conversation, or start one that is stopped
     Restart(agent::Restart),
+    /// Stop an agent; its messages wait for its next start
     Stop(agent::Stop),
     /// Halt every agent at its next tool call, and hold all messages
     Pause,
     /// Carry on after a pause, or try again after an API error
     Resume,
+    /// Block until the goal is done (exit 0) or you are needed (exit 3)
     Wait(wait::Wait),
+    /// Show or change the whiteboard
     Board(board::Board),
+    /// Show or add to the discussions
     Topic(topic::Topics),
+    /// Show or change who owes what
     Task(task::Tasks),
+    /// Print messages, decisions and changes of state
     Log(log::Log),
     /// Show the whole team on one screen; leaving it leaves the team running
     Dashboard,
+    /// End the run: hold a retrospective, archive the boards, and stop the team
     Finish(finish::Finish),
+    /// Show the lessons that the lead has proposed, each as a diff
     Lessons(lessons::Lessons),
+    /// Watch a five-role team at work, on real Claude Code and a scripted model: no account, no cost
     Demo(demo::Demo),
     /// Print the JSON Schema of team.toml, for completion in an editor
     Schema,
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  teamctl completions bash > ~/.local/share/bash-completion/completions/teamctl")]
-    Completions {
-        shell: clap_complete::Shell,
-    },
+    Completions { shell: clap_complete::Shell },
     #[command(hide = true)]
     Supervise,
 }

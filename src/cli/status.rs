@@ -2,7 +2,6 @@ use super::output::{self, BOLD, DIM, Format, header, paint, plain};
 use crate::{engine::Link, model::*, project::Project};
 use clap::builder::styling::{AnsiColor, Style};
 
-/// Show each agent's state, then what needs you
 #[derive(clap::Args)]
 pub struct Show {
     #[command(flatten)]

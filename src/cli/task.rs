@@ -4,7 +4,6 @@ use super::{
 };
 use crate::{engine::Link, model::*, project::Project};
 
-/// Show or change who owes what
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  teamctl task assign qa \"Test the button\" --after 1\n  teamctl task reopen 1 \"The icon is missing\""

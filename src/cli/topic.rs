@@ -4,7 +4,6 @@ use super::{
 };
 use crate::{engine::Link, model::*, project::Project};
 
-/// Show or add to the discussions
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  teamctl topic open \"Where does the badge go?\" --ask designer,uiux\n  teamctl topic decide 1 \"Bottom right\" --reason \"Top right collides\""

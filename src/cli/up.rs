@@ -10,7 +10,6 @@ use crate::{
 };
 use std::{io::IsTerminal, path::PathBuf};
 
-/// Start the team, or make the running team match team.toml
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  teamctl up \"Add a download button to the sidebar\"\n  teamctl up -d          Resume the run, or apply an edit, and return"

@@ -2,7 +2,6 @@ use super::output;
 use crate::{engine::Link, model::*, project::Project};
 use std::{sync::mpsc, time::Duration};
 
-/// Block until the goal is done (exit 0) or you are needed (exit 3)
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  teamctl up -d \"Fix the flaky test\" && teamctl wait --timeout 1h")]
 pub struct Wait {

@@ -17,6 +17,7 @@ impl Team {
         if added.is_empty() && removed.is_empty() {
             return;
         }
+        self.changes += 1;
         let before = self.saved.counters.revision;
         let revision = self.saved.counters.edit().revision.bump();
         let removed: Vec<_> = removed.iter().filter_map(|id| self.saved.entries.remove(id)).collect();

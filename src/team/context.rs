@@ -16,22 +16,28 @@ impl Team {
         }
     }
 
-    fn briefing(&self, agent: &AgentName, fresh: &[MessageId]) -> Briefing {
+    /// Picks the entries and topics for briefings, so that no hook has to go through a large board.
+    pub(super) fn pick_highlights(&mut self) {
         // Constraints from team.toml hold for the whole run. After them, the newer an entry, the more it matters.
         let pinned = |entry: &&Entry| self.saved.run.constraints.contains(&entry.line.text);
         let entries = || self.saved.entries.values();
         let rest =
             |decisions| entries().rev().filter(move |entry| entry.line.topic.is_some() == decisions && !pinned(entry));
+        let mut topics = Top::of(self.topics.values().rev().filter(|topic| topic.decision().is_none()));
+        topics.items.iter_mut().for_each(|topic| topic.waiting_for = self.waiting_for(topic.id));
+        self.highlights = (Top::of(entries().filter(pinned).chain(rest(true)).chain(rest(false))), topics);
+    }
+
+    fn briefing(&self, agent: &AgentName, fresh: &[MessageId]) -> Briefing {
         let is_lead = *agent == self.config.lead;
         let tasks =
             |own| self.saved.tasks.values().filter(move |task| (task.owner == *agent) == own && (own || is_lead));
-        let mut topics = Top::of(self.topics.values().rev().filter(|topic| topic.decision().is_none()));
-        topics.items.iter_mut().for_each(|topic| topic.waiting_for = self.waiting_for(topic.id));
+        let (entries, topics) = self.highlights.clone();
         Briefing {
             goal: self.saved.run.goal.clone(),
             revision: self.saved.counters.revision,
             tasks: Top::of(tasks(true).chain(tasks(false))),
-            entries: Top::of(entries().filter(pinned).chain(rest(true)).chain(rest(false))),
+            entries,
             topics,
             messages: Top::of(self.latest(&agent.into()).into_iter().rev().filter(|mail| !fresh.contains(&mail.id))),
         }

@@ -78,6 +78,7 @@ impl Team {
     /// Whether the board has changed since the agent's model was last asked. Once true, it stays so for the rest of
     /// that answer's calls, though the first refusal has brought the news.
     pub(super) fn is_stale(&mut self, agent: &AgentName) -> bool {
+        self.reckon();
         let behind = !self.live[agent].session.briefed || self.news(self.saved.seat(agent).revision).is_some();
         let Some(turn) = &mut self.live(agent).session.turn else { return false };
         turn.stale |= behind;

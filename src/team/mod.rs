@@ -107,8 +107,9 @@ pub struct Team {
     told: Vec<Need>,
     /// Counts changes to entries, topics and tasks.
     changes: u64,
-    /// The value of `changes` for which each agent's `owed` was worked out.
+    /// The value of `changes` for which `highlights` and each agent's `owed` were worked out.
     reckoned: Option<u64>,
+    highlights: (Top<Entry>, Top<Topic>),
     standstill: standstill::Standstill,
     /// When the next agent may try again after a limit.
     next_retry: Duration,
@@ -131,6 +132,7 @@ impl Team {
             told: Vec::new(),
             changes: 0,
             reckoned: None,
+            highlights: Default::default(),
             standstill: Default::default(),
             next_retry: Duration::ZERO,
             finishing: None,
@@ -225,6 +227,14 @@ impl Team {
             self.alarm = Some(self.alarm.map_or(at, |alarm| alarm.min(at)));
         }
         at <= self.now.awake
+    }
+
+    /// Works out again what follows from the entries, topics and tasks, if one has changed.
+    fn reckon(&mut self) {
+        if self.reckoned.replace(self.changes) != Some(self.changes) {
+            self.pick_highlights();
+            self.reckon_owed();
+        }
     }
 
     fn live(&mut self, agent: &AgentName) -> &mut Live {

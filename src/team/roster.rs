@@ -61,7 +61,7 @@ impl Team {
             session.roster_changed |= !same_roster;
             session.roster_told &= same_roster;
         }
-        self.config = config;
+        (self.config, self.changes) = (config, self.changes + 1);
         self.clear_up_after_removed();
     }
 
@@ -76,7 +76,6 @@ impl Team {
             self.file(Task { owner: config.lead.clone(), ..task });
         }
         for (role, tasks) in orphans {
-            self.changes += 1;
             self.mail(&Actor::Teamctl, &self.lead(), Notice::Orphaned { role, tasks: text::join(tasks) }, true);
         }
         let gone = |name: &AgentName| config.role(name).is_none();

@@ -8,11 +8,7 @@ pub const TELL_LEAD: u32 = 2;
 const REPEATS: u32 = 4;
 
 impl Team {
-    /// Works out what each agent owes, if a task or a topic has changed.
-    pub(super) fn reckon(&mut self) {
-        if self.reckoned.replace(self.changes) == Some(self.changes) {
-            return;
-        }
+    pub(super) fn reckon_owed(&mut self) {
         let mut owed: BTreeMap<AgentName, Owed> = BTreeMap::new();
         for task in self.saved.tasks.values().filter(|task| task.state == TaskState::Open) {
             owed.entry(task.owner.clone()).or_default().tasks.push(task.id);

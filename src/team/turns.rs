@@ -32,6 +32,7 @@ pub enum Response {
 
 impl Team {
     pub fn report(&mut self, agent: &AgentName, launch: Launch, report: Report) -> Response {
+        self.reckon();
         let now = self.now.awake;
         let current = |live: &&mut Live| live.launch == launch && matches!(live.phase, Phase::Running | Phase::Ending);
         let Some(Live { session, .. }) = self.live.get_mut(agent).filter(current) else {

@@ -11,7 +11,6 @@ use std::path::Path;
 use survey::Survey;
 use toml_edit::{Array, DocumentMut, Item, value};
 
-/// Write team.toml and the role files here; nothing is overwritten
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  teamctl init\n  teamctl init --preset trio --language ja")]
 pub struct Init {
