@@ -35,7 +35,10 @@ pub fn blocks(text: &str) -> Vec<Block> {
     let skip = start(text);
     let (mut blocks, mut depth) = (Vec::new(), 0);
     // The parser does not end a comment's line at a lone CR. This copy has the same offsets.
-    let lone_cr = (newline(text) == "\r").then(|| text.replace('\r', "\n"));
+
+    let lone_cr = memchr::memchr_iter(b'\r', text.as_bytes())
+        .any(|at| !text[at + 1..].starts_with('\n'))
+        .then(|| text.replace("\r\n", " \n").replace('\r', "\n"));
     for (event, range) in Parser::new(&lone_cr.as_deref().unwrap_or(text)[skip..]).into_offset_iter() {
         let kind = match (&event, depth) {
             (Event::Start(Tag::Heading { level, .. }), 0) => Some(Kind::Heading(*level as u8)),

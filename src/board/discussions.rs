@@ -39,13 +39,16 @@ impl Thread {
 
     fn read(&mut self, text: &str, block: &Block) {
         let (marks, lines): (Vec<_>, Vec<_>) = blocks::lines(text, block).partition(|(line, _)| is_mark(line));
-        if !marks.is_empty() || block.kind == Kind::Item {
+        // A decision counts without its bullet too.
+        let is_bare = block.kind == Kind::Paragraph
+            && lines.first().is_some_and(|(line, _)| line.starts_with("**") && decision(line).is_some());
+        if !marks.is_empty() || block.kind == Kind::Item || is_bare {
             self.end = Some(block.range.end);
         }
         self.marks.extend(marks.into_iter().map(|(_, range)| range));
-        let (Kind::Item, Some((_, last))) = (block.kind, lines.last()) else { return };
+        let Some((_, last)) = lines.last().filter(|_| block.kind == Kind::Item || is_bare) else { return };
         let source = lines.iter().map(|(line, _)| *line).collect::<Vec<_>>().join("\n");
-        let item = text::clean(inline::item(&source));
+        let item = text::clean(if is_bare { &source } else { inline::item(&source) });
         let (tag, body) = inline::tagged(&item);
         if let Some((decision, marked)) = decision(&item) {
             self.decision = Some(block.range.start..last.end);
@@ -125,8 +128,12 @@ impl Discussions {
         for at in reasons(&decision).map(|(_, colon)| colon).collect::<Vec<_>>().into_iter().rev() {
             decision.insert(at, '\\');
         }
-        let line =
-            format!("- **{label}**: {decision}{}: {}", language.pick(". Reason", "。理由"), inline::escape(reason));
+        let stop = if decision.ends_with(['!', '?', '！', '？']) { " " } else { language.pick(". ", "。") };
+        let line = format!(
+            "- **{label}**: {decision}{stop}{}: {}",
+            language.pick(REASONS[0], REASONS[1]),
+            inline::escape(reason)
+        );
         let own_lines = thread.marks.iter().rev().filter(|mark| !mark.is_empty());
         Self::parse(own_lines.fold(self.text.clone(), |text, mark| blocks::remove(&text, mark))).remark(id, &line)
     }

@@ -42,6 +42,22 @@ fn a_revision_replaces_its_topics_line_in_place() {
 }
 
 #[test]
+fn a_revision_keeps_the_notes_under_its_line_but_not_the_rest_of_the_old_sentence() {
+    let board = Whiteboard::parse("## Board\n- [Decision] Top (Topic 1)\n  and more\n  - my note\n".into());
+    assert_eq!(
+        board.post(&[(TopicId(1), "Left".into())], En).unwrap().text,
+        "## Board\n- [Decision] Left (Topic 1)\n  - my note\n"
+    );
+}
+
+/// Found by fuzzing: the indented text swallowed every place that was tried.
+#[test]
+fn an_entry_finds_a_place_among_indented_text_and_mixed_line_endings() {
+    let board = Whiteboard::parse("## Board\n\t\tb\n\t\t\r\t\t-\n## Boar".into());
+    assert_eq!(said(&board.add("PM", "x", En).unwrap()), [("PM", "x", None)]);
+}
+
+#[test]
 fn a_file_with_no_board_section_gains_one_even_before_an_open_fence() {
     let add = |text: &str| Whiteboard::parse(text.into()).add("PM", "x", En).unwrap().text;
     assert_eq!(add("# Notes"), "# Notes\n\n## Board\n\n- [PM] x");

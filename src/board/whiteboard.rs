@@ -43,6 +43,29 @@ impl Whiteboard {
         self.lines.iter().map(|(line, _)| line)
     }
 
+    /// Each topic's line.
+    pub fn decisions(&self) -> BTreeMap<TopicId, &str> {
+        self.entries().filter_map(|entry| Some((entry.topic?, entry.first_line()))).collect()
+    }
+
+    /// Where the file has text that someone may think is on the board, and why it is not.
+    pub fn unread(&self) -> Option<(usize, &'static str)> {
+        let last = self.blocks.last()?;
+        let never_closed = matches!(last.kind, Kind::Code | Kind::Html)
+            && blocks::blocks(&format!("{}\n\n#", &self.text[last.range.clone()])).len() == 1;
+        let is_prose = |block: &&Block| matches!(block.kind, Kind::Paragraph | Kind::Quote);
+        match self.section.clone() {
+            _ if never_closed => {
+                Some((last.range.start, "this code fence or comment is never closed, so nothing after it is read"))
+            }
+            None => Some((0, "there is no `## Board` heading, so the board is empty")),
+            Some(section) => self.blocks[section]
+                .iter()
+                .find(is_prose)
+                .map(|block| (block.range.start, "only list items are entries, so agents are not briefed on this")),
+        }
+    }
+
     /// With one more entry at the end of the board. `None` if there is no place where it would be read back.
     pub fn add(&self, tag: &str, plain: &str, language: Language) -> Option<Self> {
         self.append(&format!("- [{tag}] {}", inline::escape(plain)), language)
@@ -59,7 +82,19 @@ impl Whiteboard {
         let mut text = self.text.clone();
         for (old, range) in self.lines.iter().rev() {
             match old.topic.and_then(|topic| lines.get_mut(&topic)).map(Option::take) {
-                Some(Some(line)) => text.replace_range(range.clone(), &line),
+                Some(Some(line)) => {
+                    // Notes that someone has nested under the line stay.
+                    let item = Block { kind: Kind::Item, range: range.clone() };
+                    let is_nested = |line: &str| {
+                        line.starts_with([' ', '\t'])
+                            && ["- ", "* ", "+ ", "1. "].iter().any(|bullet| line.trim_start().starts_with(bullet))
+                    };
+                    let own = blocks::lines(&self.text, &item).skip(1).take_while(|(line, _)| !is_nested(line)).last();
+                    text.replace_range(
+                        range.start..own.map_or(blocks::line_end(&self.text, range.start), |(_, last)| last.end),
+                        &line,
+                    );
+                }
                 Some(None) => text = blocks::remove(&text, range),
                 None => {}
             }
@@ -84,16 +119,16 @@ impl Whiteboard {
             Some(Self::parse(text))
                 .filter(|new| new.lines.len() == self.lines.len() + line.lines().count() && copies(new) > copies(self))
         };
-        let Some(section) = self.section.clone() else {
-            let section = format!("## {}\n\n{line}", language.pick("Board", "掲示板"));
-            return blocks::endings(&self.text, &self.blocks)
-                .find_map(|at| tried(blocks::insert(&self.text, at, &section, true)));
-        };
-        let section = &self.blocks[section];
+        let section = &self.blocks[self.section.clone().unwrap_or_default()];
         let last_item = section.iter().rfind(|block| block.kind == Kind::Item);
         let others = section.iter().rev().filter(|block| block.kind != Kind::Rule).take(2);
-        let mut places = last_item.into_iter().chain(others).chain(section.first());
-        places.find_map(|block| tried(blocks::insert(&self.text, block.range.end, line, block.kind != Kind::Item)))
+        let in_section = last_item.into_iter().chain(others).chain(section.first());
+        let in_section =
+            in_section.map(|block| blocks::insert(&self.text, block.range.end, line, block.kind != Kind::Item));
+        let new_section = format!("## {}\n\n{line}", language.pick("Board", "掲示板"));
+        let elsewhere =
+            blocks::endings(&self.text, &self.blocks).map(|at| blocks::insert(&self.text, at, &new_section, true));
+        in_section.chain(elsewhere).find_map(tried)
     }
 
     /// With `rules` between the two comments. A file without them gains a section, unless it has rules of its own.

@@ -16,6 +16,7 @@ pub struct Board {
 #[derive(clap::Subcommand)]
 enum Action {
     /// List the entries with their numbers (the default)
+    #[command(alias = "list")]
     Show,
     /// Post a fact or a constraint
     Add {

@@ -21,9 +21,8 @@ impl Down {
             Err(_gate) => {
                 // A supervisor that was killed may have left processes, and its socket.
                 let _lock = project.lock()?;
-                if std::fs::remove_file(&project.socket).is_ok() {
-                    crate::engine::end_survivors(project);
-                }
+                let _ = std::fs::remove_file(&project.socket);
+                crate::engine::end_survivors(project);
                 note("The team is not running.");
             }
         }

@@ -22,13 +22,20 @@ pub struct Log {
 
 impl Log {
     pub fn run(self, project: &Project) -> Result<()> {
+        let store = Store::reader(&project.database())?;
         let party = match &self.agent {
-            Some(name) if text::fold(name) == "user" => Some("user".into()),
+            // The log also has the user, and roles that are gone.
+            Some(name)
+                if store
+                    .as_ref()
+                    .is_some_and(|store| store.log(0, Some(name), Some(1)).is_ok_and(|found| !found.is_empty())) =>
+            {
+                Some(name.clone())
+            }
             Some(name) => Some(super::agent::role(&Setup::load(project)?.config, name)?.name.to_string()),
             None => None,
         };
         let changes = self.follow.then(|| Link::supervisor(project));
-        let store = Store::reader(&project.database())?;
         let mut seen: Option<Position> = None;
         let mut print_new = || -> Result<()> {
             let most = self.lines.filter(|_| seen.is_none()).map(|lines| lines.max(1));

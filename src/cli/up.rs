@@ -30,7 +30,8 @@ pub struct Up {
 
 impl Up {
     pub fn run(self, project: &Project) -> Result<()> {
-        let config = Setup::load(project)?.config;
+        let Setup { config, notes } = Setup::load(project)?;
+        notes.iter().for_each(|text| note(&format!("note: {}", text::line(text))));
         let up = |claude, dry_run, trust| Op::Up { goal: self.goal.clone(), claude, dry_run, trust };
         let (grants, digests): (Vec<_>, Vec<_>) = untrusted(project, &config).into_iter().unzip();
         if self.dry_run {
@@ -75,8 +76,8 @@ impl Up {
         }
         let status = started?;
         note(&format!("The team is up: {}. See `teamctl status`.", text::count(status.agents.len(), "agent")));
-        if status.paused {
-            note("It is paused. `teamctl resume` carries on.");
+        if !status.needs.is_empty() {
+            note(&output::needs(status.needs.iter().map(|need| (need.line(), need.command.as_str()))));
         }
         if status.goal.is_none() {
             note("There is no goal yet, so the lead waits. Give one with `teamctl up \"goal\"`.");

@@ -49,6 +49,7 @@ impl Reader<'_> {
             .map(|(key, node)| self.section(node, keys::ROLE, &format!("[roles.{}]", key.get_ref())))
             .collect();
         let list: Vec<_> = nodes.iter().zip(&sections).map(|((key, _), own)| self.role(key, own, defaults)).collect();
+        self.note_missing_prompts(&list);
         let mut roles = Roles { lead: list.first().map_or("lead".into(), |role| role.name.clone()), list };
         if let Some(lead) = lead.and_then(|lead| self.role_named(lead, &roles, "the lead is")) {
             roles.lead = lead;
@@ -70,6 +71,26 @@ impl Reader<'_> {
             }
         }
         roles
+    }
+
+    /// A role with no prompt is fine, but beside a file that no role uses it is likely a slip in a name.
+    fn note_missing_prompts(&mut self, roles: &[Role]) {
+        let Some(bare) = roles.iter().find(|role| role.prompt.is_empty()) else { return };
+        let files = self
+            .root
+            .join("roles")
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|file| Path::new("roles").join(file.file_name()));
+        let is_unused = |file: &PathBuf| {
+            file.extension().is_some_and(|end| end == "md")
+                && roles.iter().all(|role| role.prompt_file.as_ref() != Some(file))
+        };
+        if let Some(unused) = files.filter(is_unused).min() {
+            self.notes.push(format!("role `{}` has no prompt, and no role uses {}", bare.name, unused.display()));
+        }
     }
 
     pub fn role_named(&mut self, name: &Text, roles: &Roles, what: &str) -> Option<AgentName> {

@@ -74,7 +74,7 @@ impl Engine {
             |(name, _): &(AgentName, f64)| saved.run.answers.iter().find(|answer| answer.agent == *name).cloned();
         Retrospective {
             runs: saved.past_runs.values().cloned().chain([figures]).collect(),
-            summary: saved.run.done.clone(),
+            summary: saved.run.last_summary.clone(),
             answers: costs.iter().filter_map(answer_of).collect(),
             lessons: saved.run.lessons.iter().filter_map(|id| saved.lessons.get(id)).cloned().collect(),
             unfinished: saved.tasks.values().cloned().collect(),

@@ -2,7 +2,6 @@
 
 use super::{boards::read, *};
 use crate::board::{Discussions, Whiteboard};
-use std::collections::BTreeMap;
 
 /// The errors, and what is only worth mentioning.
 pub fn audit_boards(config: &Config) -> (Vec<Error>, Vec<String>) {
@@ -21,7 +20,10 @@ pub fn audit_boards(config: &Config) -> (Vec<Error>, Vec<String>) {
             heading,
         )));
     }
-    let lines: BTreeMap<_, _> = board.entries().filter_map(|entry| Some((entry.topic?, entry.text.as_str()))).collect();
+    notes.extend(
+        board.unread().map(|(at, why)| format!("{board_name}:{}: {why}", Place::new("", &board.text, at..at).line)),
+    );
+    let lines = board.decisions();
     for (topic, decision, marked) in topics.decided() {
         let line = lines.get(&topic.id).copied();
         let superseded = line != topic.decision() && topic.decisions().any(|earlier| Some(earlier) == line);
@@ -35,7 +37,14 @@ pub fn audit_boards(config: &Config) -> (Vec<Error>, Vec<String>) {
             }
             (Some(_), _) if superseded => "the board has an earlier one: put its line right by hand",
             (None, false) => "`teamctl board` posts it, as does any other operation",
-            (Some(_), _) => continue,
+            (Some(_), _) => {
+                let differs = format!(
+                    "the board words the decision on topic {} differently from {topics_name}; agents follow the board",
+                    topic.id
+                );
+                notes.extend((line != topic.decision()).then_some(differs));
+                continue;
+            }
         };
         errors.push(Error::new(cause, hint).at(Place::new(&topics_name, &topics.text, decision)));
     }

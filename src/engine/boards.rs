@@ -6,7 +6,7 @@ use crate::{
     model::BoardFile::{Discussions as TOPICS, Whiteboard as BOARD},
     project::files::{self, Stamp},
 };
-use std::{collections::BTreeMap, path::PathBuf};
+use std::path::PathBuf;
 
 /// The last good text of each file.
 #[derive(Default)]
@@ -14,6 +14,8 @@ pub struct Boards {
     whiteboard: Whiteboard,
     discussions: Discussions,
     disk: [Disk; 2],
+    /// A decision could not be finished. Freeing the disk changes no stamp, so every look tries again.
+    unfinished: bool,
 }
 
 #[derive(Default)]
@@ -79,7 +81,7 @@ impl Engine {
 
     /// Costs two `stat` calls if neither file has changed.
     pub(super) fn look_at_boards(&mut self, repair: bool) {
-        let mut any = false;
+        let mut any = std::mem::take(&mut self.boards.unfinished);
         for file in BoardFile::BOTH {
             let stamp = Some(Stamp::of(&self.path(file)));
             if self.boards.disk[file as usize].stamp == stamp {
@@ -106,11 +108,10 @@ impl Engine {
             return;
         }
         self.team.board_problem = self.boards.disk.iter().find_map(|disk| disk.problem.clone());
-        if repair && self.team.board_problem.is_none() && !self.boards.disk[BOARD as usize].absent {
-            match self.finish_decisions() {
-                Err(Setback::Error(error)) => tracing::warn!("{}", error.cause),
-                Err(Setback::Overtaken) | Ok(()) => {}
-            }
+        let can_repair = repair && self.team.board_problem.is_none() && !self.boards.disk[BOARD as usize].absent;
+        if can_repair && let Err(Setback::Error(error)) = self.finish_decisions() {
+            let cause = format!("a decision is not on the board: {}", error.cause);
+            (self.team.board_problem, self.boards.unfinished) = (Some(Error { cause, ..error }), true);
         }
         self.show_boards(&Actor::User);
     }
@@ -175,16 +176,14 @@ impl Engine {
     /// The second and third writes of a decision, for each one that has no mark.
     fn finish_decisions(&mut self) -> Result<(), Setback> {
         let Boards { whiteboard, discussions, .. } = &self.boards;
-        let lines: BTreeMap<_, _> =
-            whiteboard.entries().filter_map(|entry| Some((entry.topic?, entry.text.as_str()))).collect();
+        let lines = whiteboard.decisions();
         // On a board that was kept by hand until now, a topic's line stays in its author's words.
         let kept_by_hand = !self.team.saved.copies.contains_key(&BOARD);
         let (mut to_post, mut to_mark) = (Vec::new(), Vec::new());
         for (topic, _, marked) in discussions.decided() {
             let (line, decision) = (lines.get(&topic.id).copied(), topic.decision().unwrap_or_default());
             // People put a revision above the mark that is already there.
-            let outdated = line.is_some_and(|line| line != decision)
-                && self.team.decision(topic.id).is_some_and(|old| old != decision && Some(old) == line);
+            let outdated = line.is_some_and(|line| line != decision && self.team.was_decision(topic.id, line));
             if outdated || !(marked || (kept_by_hand && line.is_some())) {
                 to_post.push((topic.id, decision.to_owned()));
             }

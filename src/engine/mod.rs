@@ -85,13 +85,14 @@ impl Engine {
         // An editor can save a board between our reading and our writing it. The operation then starts over.
         for _ in 0..10 {
             self.sync_boards(op);
+            // What agents have reported is stored first, so that undoing the operation undoes nothing else.
             let reply = match (self.commit(), op) {
-                (_, Op::Read { .. }) | (Ok(()), _) => self.decide(actor, op),
-                (Err(error), _) => Err(error.into()),
-            };
-            let reply = match op {
-                Op::Read { .. } => reply,
-                _ => reply.and_then(|reply| Ok(self.commit().map(|()| reply)?)).inspect_err(|_| self.undo()),
+                (_, Op::Read { .. }) => self.decide(actor, op),
+                (Err(error), _) => return Err(error),
+                (Ok(()), _) => self
+                    .decide(actor, op)
+                    .and_then(|reply| Ok(self.commit().map(|()| reply)?))
+                    .inspect_err(|_| self.undo()),
             };
             match reply {
                 Ok(reply) => return Ok(reply),

@@ -24,9 +24,9 @@ macro_rules! numbers {
         }
 
         impl std::str::FromStr for $name {
-            type Err = std::num::ParseIntError;
+            type Err = &'static str;
             fn from_str(text: &str) -> Result<Self, Self::Err> {
-                super::text::narrow(text).trim_start_matches('#').parse().map(Self)
+                super::text::narrow(text).trim_start_matches('#').parse().map(Self).map_err(|_| "give a number, as the listing shows it")
             }
         }
     )*};

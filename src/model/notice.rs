@@ -142,6 +142,7 @@ pub enum Answer {
     Sent {
         to: String,
         stopped: String,
+        paused: bool,
     },
     Rebriefed {
         agents: String,

@@ -123,6 +123,11 @@ pub struct Posted {
 }
 
 impl Posted {
+    /// The text without what is nested under it.
+    pub fn first_line(&self) -> &str {
+        self.text.lines().next().unwrap_or_default()
+    }
+
     pub fn bracketed_tag(&self) -> String {
         if self.tag.is_empty() { String::new() } else { format!("[{}]", self.tag) }
     }

@@ -133,7 +133,7 @@ impl Supervisor {
         let _ = spawn_blocking(move || family.end()).await;
         let _ = timeout(DRAIN_PATIENCE, drained).await;
         self.state().agents.entry(agent.clone()).or_default().process = None;
-        self.report(&agent, launch, exit.unwrap_or(Report::Exited { how: String::new(), killed: true }));
+        self.report(&agent, launch, exit.unwrap_or(Report::Exited { how: "had to be ended".into(), killed: true }));
     }
 
     /// Collects every child that has ended: agents, `notify` commands and adopted orphans.

@@ -52,6 +52,13 @@ impl Team {
                 self.changed(LogKind::Entry, by, None, format!("posted: {}", line.text));
                 continue;
             };
+            let ask = self.saved.asks.edit(&topic);
+            ask.superseded.take_if(|old| old != line.first_line());
+            // The line has been away, or has gained a note. It is news, but no new decision.
+            if ask.announced.replace(line.first_line().into()).is_some_and(|known| known == line.first_line()) {
+                self.changed(LogKind::Entry, by, None, format!("posted again: {}", line.text));
+                continue;
+            }
             let revised = removed.iter().any(|old| replaced(old, line))
                 || self.topics.get(&topic).is_some_and(|topic| topic.decisions().count() > 1);
             let (kind, verb) = if revised { (LogKind::Revision, "revised") } else { (LogKind::Decision, "decided") };

@@ -154,9 +154,10 @@ impl Team {
             && self.due(gone + TOOLS_GRACE)
         {
             // Claude Code does not start the server again, and without it the agent is cut off.
+            // With no wish, its end counts as a crash, and the restarts are bounded like any others.
             self.record(LogKind::Event, agent, None, "lost the team's tools, and is restarted");
-            self.live(agent).wish = Some(Wish::Restart);
-            return self.advance_process(agent);
+            self.live(agent).phase = Phase::Ending;
+            return self.effects.push(Effect::End(agent.clone()));
         }
         if equipped && began {
             return;

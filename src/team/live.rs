@@ -124,6 +124,7 @@ pub struct Turn {
 pub struct InFlight {
     pub id: PostId,
     pub attempt: u32,
+    pub last_attempt: u32,
     pub at: Duration,
     pub mail: Vec<MessageId>,
 }

@@ -88,8 +88,13 @@ impl Team {
                 Notice::Copy { to: self.config.title(name).into(), text: text::line(&text::clip(&text, COPY_LENGTH)) };
             self.queue(from, &self.lead(), copy, false);
         }
+        // More is being asked for, so the goal has to be reported again.
+        if *from == Actor::User && !fyi && self.saved.run.done.is_some() && self.finishing.is_none() {
+            self.saved.run.edit().done = None;
+        }
+        let paused = self.saved.run.paused.is_some() && recipients != [Actor::User];
         let stopped = text::join(recipients.iter().filter_map(Actor::agent).filter(|to| self.live[to].is_stopped()));
-        Ok(Outcome::Done { answer: Answer::Sent { to: text::join(&recipients), stopped }, edit: None, sent })
+        Ok(Outcome::Done { answer: Answer::Sent { to: text::join(&recipients), stopped, paused }, edit: None, sent })
     }
 
     /// Wakes an agent whose turn was cut short, unless that is already queued.

@@ -76,7 +76,7 @@ impl Team {
     pub(super) fn new_post(&mut self, agent: &AgentName, mail: Vec<MessageId>) -> Post {
         let at = self.now.awake;
         let live = self.live(agent);
-        let post = InFlight { id: live.last_post.bump(), attempt: 1, at, mail };
+        let post = InFlight { id: live.last_post.bump(), attempt: 1, last_attempt: ATTEMPTS, at, mail };
         let filled = self.fill(agent, &post);
         self.live(agent).session.posts.push(post);
         filled
@@ -100,13 +100,16 @@ impl Team {
     fn retry_posts(&mut self, agent: &AgentName) {
         for at in 0..self.live[agent].session.posts.len() {
             let live = &self.live[agent];
-            let InFlight { attempt, at: posted, .. } = live.session.posts[at];
-            if live.is_busy() || !self.due(posted.max(live.session.active) + RECEIPT_PATIENCE * attempt) {
+            let InFlight { attempt, last_attempt, at: posted, .. } = live.session.posts[at];
+            let only_in_background = live.session.background && live.session.turn.is_none() && !live.is_blocked();
+            if (live.is_busy() && !only_in_background)
+                || !self.due(posted.max(live.session.active) + RECEIPT_PATIENCE * attempt)
+            {
                 continue;
             }
             let now = self.now.awake;
             let session = &mut self.live(agent).session;
-            if attempt == ATTEMPTS {
+            if attempt == last_attempt {
                 session.deaf = true;
                 continue;
             }
@@ -124,7 +127,10 @@ impl Team {
             return if session.arrived_retries.contains(&id) { Err(Refusal::PostHeld) } else { Ok(Vec::new()) };
         };
         let post = session.posts.remove(at);
-        session.deaf = false;
+        // The inbox works again, so what was given up on is worth another round.
+        if std::mem::take(&mut session.deaf) {
+            session.posts.iter_mut().for_each(|post| post.last_attempt = post.attempt + ATTEMPTS);
+        }
         session.arrived_retries.extend((post.attempt > 1).then_some(id));
         if !accepted {
             return Err(Refusal::PostHeld);

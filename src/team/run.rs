@@ -34,7 +34,8 @@ impl Team {
     pub(super) fn goal_done(&mut self, actor: &Actor, given: &str) -> Ruling {
         let summary = accept("summary", given, text::ENTRY_LIMIT)?;
         self.need_all_settled()?;
-        self.saved.run.edit().done = Some(summary.clone());
+        let run = self.saved.run.edit();
+        (run.done, run.last_summary) = (Some(summary.clone()), Some(summary.clone()));
         self.mail(actor, &Actor::User, Notice::GoalDone { summary }, true);
         Ok(Answer::GoalDone.into())
     }
@@ -185,7 +186,11 @@ impl Team {
 
     /// Forgets the run. `log_end` is the last log entry that belongs to it.
     pub fn close_run(&mut self, figures: Figures, log_end: i64) {
-        self.inbox(false);
+        // What teamctl told the user about this run is over with it. What agents wrote stays unread.
+        let is_over = |mail: &&Mail| !matches!(mail.notice, Notice::Message { .. });
+        for id in self.lane(&Actor::User, Lane::Wake).filter(is_over).map(|mail| mail.id).collect::<Vec<_>>() {
+            self.shift(&Actor::User, id, Lane::Wake, Lane::Read);
+        }
         let saved = &mut self.saved;
         saved.past_runs.insert(saved.past_runs.len(), figures);
         *saved.run.edit() = Run { log_start: log_end, ..Run::default() };

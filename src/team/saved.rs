@@ -69,8 +69,9 @@ pub struct Run {
     /// The constraints of team.toml that have been put on the board.
     pub constraints: Vec<String>,
     pub paused: Option<Pause>,
-    /// The lead's summary, once the goal is done.
+    /// The lead's summary, while the goal is done, and its last one even if more has been asked for since.
     pub done: Option<String>,
+    pub last_summary: Option<String>,
     /// The goal that team.toml had when the run got its own, so that an edit to it can be told.
     pub goal_in_file: Option<String>,
     /// The last log entry before the run.
@@ -132,4 +133,8 @@ pub struct Ask {
     /// Who opened it, and who was asked.
     pub involved: Vec<AgentName>,
     pub waiting_for: Vec<AgentName>,
+    /// A decision that the file has replaced while its line is still on the board.
+    pub superseded: Option<String>,
+    /// The line that the team was last woken for.
+    pub announced: Option<String>,
 }

@@ -177,6 +177,7 @@ impl Team {
                 "is stalled, and re-briefing has not helped".into(),
                 if session.turn.is_some() { "rebrief --interrupt" } else { "rebrief --fresh" },
             ),
+            (Phase::Stopped(_), _) if live.owed != Owed::default() => ("is stopped, and owes work".into(), "restart"),
             _ if session.deaf => {
                 ("does not take its messages; a menu may be open, or its inbox or hooks turned off".into(), "attach")
             }

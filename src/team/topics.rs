@@ -36,7 +36,7 @@ impl Team {
             self.tell(actor, agent, Notice::Asked { topic, question: question.clone() }, true);
         }
         let asked = text::join(waiting_for.iter().map(|name| self.config.title(name)));
-        self.saved.asks.insert(topic, Ask { involved, waiting_for });
+        self.saved.asks.insert(topic, Ask { involved, waiting_for, ..Ask::default() });
         Ok(Answer::Opened { topic, asked }.after(BoardEdit::Open { topic, question }))
     }
 
@@ -59,16 +59,21 @@ impl Team {
         let decision = accept_line("decision", accept_line("decision", decision)?.trim_end_matches(['.', '。', ' ']))?;
         let reason = accept_line("reason", reason)?;
         if earlier == Some(&decision)
-            && self.saved.entries.values().any(|entry| entry.line.topic == Some(topic) && entry.line.text == decision)
+            && self
+                .saved
+                .entries
+                .values()
+                .any(|entry| entry.line.topic == Some(topic) && entry.line.first_line() == decision)
         {
             return Err(Refusal::AlreadyDecided { topic });
         }
         Ok(Answer::Decided { topic, revised: earlier.is_some() }.after(BoardEdit::Decide { topic, decision, reason }))
     }
 
-    /// A topic's decision, as the team last saw it.
-    pub fn decision(&self, topic: TopicId) -> Option<&str> {
-        self.topics.get(&topic)?.decision()
+    /// Whether this was the topic's decision when the team last saw it, or is one that has yet to be replaced.
+    pub fn was_decision(&self, topic: TopicId, line: &str) -> bool {
+        let superseded = self.saved.asks.get(&topic).and_then(|ask| ask.superseded.as_deref());
+        superseded == Some(line) || self.topics.get(&topic).and_then(Topic::decision) == Some(line)
     }
 
     pub(super) fn waiting_for(&self, topic: TopicId) -> Vec<AgentName> {
@@ -115,7 +120,9 @@ impl Team {
             calls_for_lead = true;
         }
         if topic.decision() != before.and_then(Topic::decision) {
-            self.saved.asks.get_mut(&id).into_iter().for_each(|ask| ask.waiting_for.clear());
+            let ask = self.saved.asks.edit(&id);
+            ask.waiting_for.clear();
+            ask.superseded = ask.superseded.take().or(before.and_then(Topic::decision).map(String::from));
         } else if calls_for_lead && self.waiting_for(id).is_empty() {
             let opinions: Vec<_> = topic
                 .opinions()

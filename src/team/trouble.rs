@@ -59,6 +59,12 @@ impl Team {
     }
 
     pub(super) fn advance_trouble(&mut self, agent: &AgentName) {
+        // The message that was to be the retry may have been undone.
+        if self.live[agent].session.trouble.is_some()
+            && self.lane(&agent.into(), super::saved::Lane::Wake).next().is_none()
+        {
+            self.live(agent).session.trouble.iter_mut().for_each(|trouble| trouble.retrying = false);
+        }
         let Live { session, api_failures, .. } = &self.live[agent];
         let Some(&Trouble { failure, at, retrying: false, .. }) = session.trouble.as_ref() else { return };
         let Some((first_wait, _)) = policy(failure).filter(|_| !self.trouble_needs_user(agent)) else { return };

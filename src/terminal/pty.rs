@@ -103,7 +103,10 @@ impl Terminal {
             let Shared { screen, pty } = &mut *shared;
             let Some(ours) = pty.as_ref().filter(|pty| Arc::ptr_eq(&pty.master, master)) else { return };
             let Some(read) = read else { return *pty = None };
-            match catch_unwind(AssertUnwindSafe(|| screen.feed(&buffer[..read], &report))) {
+            // `report` can block on the thread that would be waiting for this lock, so it is called afterwards.
+            let mut reports = Vec::new();
+            match catch_unwind(AssertUnwindSafe(|| screen.feed(&buffer[..read], |body| reports.push(body.to_owned()))))
+            {
                 Ok(answers) if answers.is_empty() => {}
                 // A program that asks and never reads loses its answers; it must not stop the reading.
                 Ok(answers) => drop(ours.input.try_send(answers)),
@@ -111,6 +114,7 @@ impl Terminal {
             }
             held_until = screen.held_until();
             drop(shared);
+            reports.iter().for_each(|body| report(body));
             drop(self.shared.lease());
             self.changed.send_replace(());
         }

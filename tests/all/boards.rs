@@ -56,6 +56,49 @@ fn a_revision_written_above_the_old_mark_reaches_the_board() {
 }
 
 #[test]
+fn a_decision_edited_in_place_reaches_the_board_though_status_or_a_conflict_came_first() {
+    let rig = decided();
+    let good = rig.read("WHITEBOARD.md");
+    rig.write("DISCUSSIONS.md", &rig.read("DISCUSSIONS.md").replace(": Top", ": Left"));
+    rig.ok(&["status"]);
+    rig.write("WHITEBOARD.md", "<<<<<<< a\n=======\n>>>>>>> b\n");
+    rig.ok(&["board"]);
+    rig.write("WHITEBOARD.md", &good);
+    assert_eq!(rig.ok(&["board"]), "2  [Decision]  Left (Topic 1)\n");
+}
+
+#[test]
+fn a_decision_that_could_not_be_posted_needs_the_user_until_it_is() {
+    let rig = decided();
+    rig.up();
+    let set_mode = |mode| {
+        std::fs::set_permissions(rig.path("WHITEBOARD.md"), std::os::unix::fs::PermissionsExt::from_mode(mode)).unwrap()
+    };
+    set_mode(0o444);
+    rig.run(&["topic", "decide", "1", "Left!", "--reason", "Room"]).ends(1, &["The decision is recorded"]);
+    has(&rig.status().needs_user[0], &["a decision is not on the board"]);
+    set_mode(0o644);
+    assert_eq!((rig.ok(&["board"]), rig.status().needs), ("2  [Decision]  Left! (Topic 1)\n".into(), vec![]));
+}
+
+#[test]
+fn check_notes_text_that_agents_would_not_be_briefed_on() {
+    let rig = Rig::new(SOLO);
+    for (board, note) in [
+        ("## Bord\n- a\n", "no `## Board`"),
+        ("## Board\n\nProse\n", ":3: only list items"),
+        ("## Board\n```\n- a\n", ":2: this code fence"),
+    ] {
+        rig.write("WHITEBOARD.md", board);
+        rig.run(&["check"]).ends(0, &[note]);
+    }
+    rig.write("WHITEBOARD.md", "## Board\n<!-- closed -->\n");
+    rig.write("DISCUSSIONS.md", "### Topic 4: q\n\n**Decision:** No bullet\n");
+    assert_eq!(rig.ok(&["board"]), "1  [Decision]  No bullet (Topic 4)\n");
+    assert_eq!(rig.run(&["check"]).err, "");
+}
+
+#[test]
 fn a_retired_decision_stays_off_and_numbers_are_not_used_again() {
     let rig = decided();
     rig.ok(&["board", "retire", "1"]);

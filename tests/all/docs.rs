@@ -50,7 +50,9 @@ fn help(command: &clap::Command, path: &[&str]) -> String {
 
 #[test]
 fn the_command_reference_is_what_help_prints() {
-    keep_in_step("cli.md", &[("commands", help(&teamctl::cli::Cli::command(), &[]).trim_end().to_owned() + "\n")]);
+    let mut command = teamctl::cli::Cli::command();
+    command.build();
+    keep_in_step("cli.md", &[("commands", help(&command, &[]).trim_end().to_owned() + "\n")]);
 }
 
 #[test]

@@ -127,11 +127,13 @@ fn finish_works_with_the_team_down() {
     for suffix in ["", "-2"] {
         assert_eq!(rig.ok(&["task", "assign", "pm", "残り"]), "Task 1 is assigned to PM.\n");
         rig.ok(&["board", "add", "事実"]);
+        rig.ok(&["send", "user", "未読"]);
         let (report, folder) = archived(&rig, &["--force"]);
         has(&report, &["未完了のタスク1** (PM): 残り", "回答はありません"]);
         assert!(folder.starts_with(rig.path("past/runs")) && folder.to_str().unwrap().ends_with(suffix));
         has(&std::fs::read_to_string(folder.join("WHITEBOARD.md")).unwrap(), &["[ユーザー] 事実"]);
     }
+    assert_eq!(rig.ok(&["inbox"]).matches("未読").count(), 2);
     assert_eq!(rig.path("past/runs").read_dir().unwrap().count(), 2);
 }
 

@@ -14,6 +14,7 @@ use toml_edit::{Array, DocumentMut, Item, value};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  teamctl init\n  teamctl init --preset trio --language ja")]
 pub struct Init {
+    /// Which team to start from
     #[arg(long, value_name = "P", default_value = "web", ignore_case = true)]
     preset: Preset,
     /// Of the boards, prompts and briefings
@@ -24,6 +25,12 @@ pub struct Init {
 impl Init {
     pub fn run(self, folder: &Path) -> Result<()> {
         let root = folder.canonicalize().map_err(|error| Error::io("open", folder, error))?;
+        if let Some(outer) = Project::find(&root).ok().filter(|outer| outer.root != root) {
+            note(&format!(
+                "note: {} has a team too. From this folder down, commands will use the new one.",
+                outer.root.display()
+            ));
+        }
         write(&root, self.preset, self.language)?.iter().for_each(|line| note(line));
         // The user asked for this file, so what it allows needs no confirming.
         let project = Project::find(&root)?;

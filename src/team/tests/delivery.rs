@@ -37,6 +37,21 @@ fn a_post_without_a_receipt_is_retried_twice_and_still_heard_once() {
 }
 
 #[test]
+fn a_dropped_post_is_retried_beside_a_background_job_and_again_once_the_inbox_works() {
+    let mut bench = Bench::up(TRIO);
+    bench.prompt("fe", None);
+    let how = Ending::Done { words: String::new(), background: true };
+    bench.report("fe", Report::TurnEnded { turn: "1".into(), how });
+    bench.send("user", "fe", "dropped");
+    bench.wait(600.0);
+    assert_eq!(bench.inboxes.remove(&"fe".into()).unwrap().len(), 3);
+    bench.send("user", "fe", "taken");
+    bench.answer("fe");
+    bench.wait(20.0);
+    assert_eq!((bench.take("fe")[0].id, bench.needs()), (MessageId(1), String::new()));
+}
+
+#[test]
 fn a_post_behind_a_dialog_is_never_retried() {
     let mut bench = Bench::up(TRIO);
     bench.report("fe", Report::Pulse(Pulse::Blocked("approve".into())));
