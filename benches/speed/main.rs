@@ -5,7 +5,7 @@
 mod measure;
 mod peers;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest of it")]
-#[path = "../../tests/all/rig.rs"]
+#[path = "../../tests/all/rig/mod.rs"]
 mod rig;
 mod scale;
 mod systems;

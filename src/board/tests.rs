@@ -57,6 +57,12 @@ fn an_entry_finds_a_place_among_indented_text_and_mixed_line_endings() {
     assert_eq!(said(&board.add("PM", "x", En).unwrap()), [("PM", "x", None)]);
 }
 
+/// Found by fuzzing. The engine turns this into an error that asks for the comment to be closed.
+#[test]
+fn a_file_that_is_one_open_comment_is_refused_and_not_spoiled() {
+    assert!(Whiteboard::parse("  <!--".into()).add("PM", "x", En).is_none());
+}
+
 #[test]
 fn a_file_with_no_board_section_gains_one_even_before_an_open_fence() {
     let add = |text: &str| Whiteboard::parse(text.into()).add("PM", "x", En).unwrap().text;

@@ -4,7 +4,10 @@ use crate::{
     model::*,
     project::Project,
     protocol::{Kind, Packet, Request},
-    terminal::user::{self, DetachKey, Painter, Takeover},
+    terminal::{
+        DetachKey, Painter,
+        user::{self, Takeover},
+    },
 };
 use std::{io::Read, sync::mpsc, thread};
 

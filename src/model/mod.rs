@@ -4,12 +4,16 @@ mod error;
 mod frame;
 mod ids;
 mod log;
+mod mail;
 mod notice;
 mod op;
 mod report;
 mod run;
+mod status;
 pub mod text;
 mod tracked;
-mod view;
+mod work;
 
-pub use {error::*, frame::*, ids::*, log::*, notice::*, op::*, report::*, run::*, tracked::*, view::*};
+pub use {
+    error::*, frame::*, ids::*, log::*, mail::*, notice::*, op::*, report::*, run::*, status::*, tracked::*, work::*,
+};

@@ -59,6 +59,7 @@ pub fn run(project: Project) -> Result<()> {
     // A session of its own is what lets it outlive the terminal.
     let _ = rustix::process::setsid();
     processes::adopt_orphans();
+    crate::terminal::share_one_heap();
     let filter = tracing_subscriber::EnvFilter::try_from_default_env().unwrap_or_else(|_| "warn".into());
     tracing_subscriber::fmt().with_env_filter(filter).with_ansi(false).with_writer(bounded_log).init();
     let failed = |error| Error::io("listen on", &project.socket, error);

@@ -1,12 +1,16 @@
 //! Terminals and processes: an agent's PTY and screen, the user's own terminal, and cleaning up.
 
+mod detach;
 mod osc;
+mod painter;
 pub mod processes;
 mod pty;
 mod screen;
 pub mod user;
 
 pub use {
-    pty::{Program, Terminal},
+    detach::DetachKey,
+    painter::Painter,
+    pty::{Program, Terminal, share_one_heap},
     screen::Seen,
 };

@@ -17,6 +17,17 @@ use std::{
 };
 use tokio::sync::{mpsc, oneshot, watch};
 
+/// glibc gives threads heaps of their own and keeps each at its largest. Threads come and go with every launch,
+/// so without this the process creeps up by megabytes.
+pub fn share_one_heap() {
+    // SAFETY: it takes two integers, and only sets a limit for later allocations.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[allow(unsafe_code)]
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 1);
+    }
+}
+
 /// A program to run, with the whole of its environment.
 #[derive(Debug)]
 pub struct Program {

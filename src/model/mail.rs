@@ -1,0 +1,101 @@
+//! What is on its way to an agent: messages, posts, briefings and news.
+
+use super::*;
+use serde::{Deserialize, Serialize};
+
+/// A stored message.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Mail {
+    pub id: MessageId,
+    pub at: Time,
+    pub from: Actor,
+    pub notice: Notice,
+    pub wake: bool,
+    /// It may have arrived once already, before a crash.
+    pub repeated: bool,
+}
+
+/// A message, put into words.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Letter {
+    pub id: MessageId,
+    pub at: Time,
+    pub from: Actor,
+    pub text: String,
+}
+
+/// Messages that go to an inbox together.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Post {
+    pub id: PostId,
+    pub attempt: u32,
+    pub mail: Vec<Mail>,
+}
+
+impl Post {
+    /// The first line. The attempt is in it because the inbox drops a text that it has just had.
+    pub fn header(&self) -> String {
+        format!("[teamctl:{}.{}]", self.id, self.attempt)
+    }
+
+    /// The post that a prompt is, if it is one.
+    pub fn recognise(prompt: &str) -> Option<PostId> {
+        prompt.strip_prefix("[teamctl:")?.split_once('.')?.0.parse().ok()
+    }
+}
+
+/// What an agent has yet to hear.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Digest {
+    pub briefing: Option<Briefing>,
+    /// The roster is not the one in its system prompt.
+    pub roster: bool,
+    pub news: Option<News>,
+    pub mail: Vec<Mail>,
+}
+
+/// The first of `total` things, the most important first.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Top<T> {
+    pub items: Vec<T>,
+    pub total: usize,
+}
+
+impl<T> Default for Top<T> {
+    fn default() -> Self {
+        Self { items: Vec::new(), total: 0 }
+    }
+}
+
+impl<T: Clone> Top<T> {
+    /// More than this cannot fit in a hook's context, so no more are copied.
+    const MOST: usize = 400;
+
+    pub fn of<'a>(mut all: impl Iterator<Item = &'a T>) -> Self
+    where
+        T: 'a,
+    {
+        let items: Vec<_> = all.by_ref().take(Self::MOST).cloned().collect();
+        Self { total: items.len() + all.count(), items }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Briefing {
+    pub goal: Option<String>,
+    pub revision: Revision,
+    pub tasks: Top<Task>,
+    pub entries: Top<Entry>,
+    pub topics: Top<Topic>,
+    pub messages: Top<Mail>,
+}
+
+/// The difference between two revisions of the board.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct News {
+    pub revision: Revision,
+    pub added: Top<Entry>,
+    /// Decisions that replace one which the agent knew.
+    pub revised: Top<Entry>,
+    pub removed: Top<Entry>,
+}

@@ -1,0 +1,167 @@
+//! Entries, topics and tasks.
+
+use super::*;
+use serde::{Deserialize, Serialize};
+
+/// A line of the board, as it stands in the file.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Posted {
+    pub tag: String,
+    pub text: String,
+    /// The topic that a decision came from.
+    pub topic: Option<TopicId>,
+}
+
+impl Posted {
+    /// The text without what is nested under it.
+    pub fn first_line(&self) -> &str {
+        self.text.lines().next().unwrap_or_default()
+    }
+
+    pub fn bracketed_tag(&self) -> String {
+        if self.tag.is_empty() { String::new() } else { format!("[{}]", self.tag) }
+    }
+
+    /// The text, and for a decision its topic. `word` is what a topic is called.
+    pub fn cited(&self, word: &str) -> String {
+        self.topic.map_or(self.text.clone(), |topic| format!("{} ({word}{topic})", self.text))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub id: EntryId,
+    #[serde(flatten)]
+    pub line: Posted,
+    /// The revision that brought it.
+    pub revision: Revision,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct BoardView {
+    pub revision: Revision,
+    pub entries: Vec<Entry>,
+    /// Why this is the last good copy and not the file.
+    pub problem: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Topic {
+    pub id: TopicId,
+    pub question: String,
+    pub remarks: Vec<Remark>,
+    /// Those who were asked and have not answered.
+    pub waiting_for: Vec<AgentName>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Remark {
+    Opinion { by: String, text: String },
+    Decision { text: String, reason: String, revised: bool },
+}
+
+impl Remark {
+    /// A label and a text, for the user.
+    pub fn parts(&self) -> (String, String) {
+        match self {
+            Self::Opinion { by, text } => (if by.is_empty() { "-".into() } else { format!("[{by}]") }, text.clone()),
+            Self::Decision { text, reason, revised } => (
+                if *revised { "Decision (revised):" } else { "Decision:" }.into(),
+                if reason.is_empty() { text.clone() } else { format!("{text}. Reason: {reason}") },
+            ),
+        }
+    }
+}
+
+impl Topic {
+    /// How far it has got, for the user.
+    pub fn standing(&self) -> String {
+        match self.decisions().count() {
+            0 if self.waiting_for.is_empty() => "open".into(),
+            0 => format!("waiting for {}", text::join(&self.waiting_for)),
+            1 => "decided".into(),
+            _ => "revised".into(),
+        }
+    }
+
+    /// Its decisions, oldest first.
+    pub fn decisions(&self) -> impl DoubleEndedIterator<Item = &str> {
+        self.remarks.iter().filter_map(|remark| match remark {
+            Remark::Decision { text, .. } => Some(text.as_str()),
+            Remark::Opinion { .. } => None,
+        })
+    }
+
+    /// The decision in force.
+    pub fn decision(&self) -> Option<&str> {
+        self.decisions().next_back()
+    }
+
+    /// Each opinion's author and text.
+    pub fn opinions(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.remarks.iter().filter_map(|remark| match remark {
+            Remark::Opinion { by, text } => Some((by.as_str(), text.as_str())),
+            Remark::Decision { .. } => None,
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Task {
+    pub id: TaskId,
+    pub owner: AgentName,
+    pub text: String,
+    pub state: TaskState,
+    pub after: Vec<TaskId>,
+    /// Why it was reopened, oldest first.
+    pub corrections: Vec<String>,
+    pub summary: Option<String>,
+}
+
+impl Task {
+    /// How far it has got, for the user.
+    pub fn standing(&self) -> String {
+        match self.state {
+            TaskState::Waiting => format!("waiting for {}", text::join(&self.after)),
+            state => state.to_string(),
+        }
+    }
+
+    /// Its text, corrections and result, for the user.
+    pub fn history(&self) -> String {
+        let corrections = self.corrections.iter().map(|correction| format!("\nCorrection: {correction}"));
+        [self.text.clone()]
+            .into_iter()
+            .chain(corrections)
+            .chain(self.summary.iter().map(|summary| format!("\nResult: {summary}")))
+            .collect()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum TaskState {
+    /// A task in `after` is not done.
+    Waiting,
+    Open,
+    Done,
+    Cancelled,
+}
+
+impl TaskState {
+    pub fn unfinished(self) -> bool {
+        matches!(self, Self::Waiting | Self::Open)
+    }
+}
+
+/// A change to the two files. Tags and texts are plain, not Markdown.
+#[derive(Clone, Debug, PartialEq)]
+pub enum BoardEdit {
+    Add { tag: String, text: String },
+    Retire(Posted),
+    Open { topic: TopicId, question: String },
+    Say { topic: TopicId, tag: String, text: String },
+    Decide { topic: TopicId, decision: String, reason: String },
+}
