@@ -26,6 +26,10 @@ fn attach_passes_on_colour_wide_text_paste_shift_enter_and_size() {
     second.press("\r");
     rig.hears("pm", "日本語\npasted");
     tty.shows("Nothing more for now.");
+
+    rig.act("pm", [Step::say(&(0..99).map(|n| format!("line {n}.\n\n")).collect::<String>()).and(rig.glance())]);
+    lacks(&second.shows("line 98."), &["line 70."]);
+    second.insist(&"\x1b[<64;5;5M".repeat(5), |screen| !screen.contains("line 98."));
 }
 
 #[test]

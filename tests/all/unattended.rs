@@ -23,20 +23,27 @@ fn notified(rig: &Rig) -> String {
 
 #[test]
 fn a_stalled_agent_is_reminded_and_rebriefed_and_then_the_lead_and_the_user_are_told() {
-    let rig = impatient(&format!("{PAIR}allow = [\"Bash\"]\n[roles.qa]\nallow = [\"Bash\"]"), "");
-    // QA's long tool call is no stall, and it keeps the team from a standstill.
+    let rig = impatient(
+        &format!("{PAIR}allow = [\"Bash\"]\n[roles.qa]\nallow = [\"Bash\"]\n[roles.ops]\nallow = [\"Bash\"]"),
+        "",
+    );
+    // Waiting for a background job is no stall, though a task is open.
+    let in_background = Step::tool("Bash", json!({"command": "tail -f /dev/null", "run_in_background": true}));
+    rig.model.script("ops", [in_background, Step::say("It is running.")]);
+    rig.ok(&["task", "assign", "ops", "Serve it"]);
+    // A long tool call is no stall, and it keeps the team from a standstill.
     rig.busy("qa", Step::bash("tail -f /dev/null")).open();
     rig.model.script("fe", ["Hm.", "Still thinking.", "Hm.", "I am lost."].map(Step::say));
     rig.ok(&["task", "assign", "fe", "Build it"]);
     let pid = rig.agent("fe").pid;
     rig.hears("fe", "told nobody");
     rig.hears("pm", "despite a reminder.\nIts last words: Still thinking.");
-    has(&rig.hears("fe", "no progress").new, &["Briefing.", "Task 1 (FE, open): Build it"]);
+    has(&rig.hears("fe", "no progress").new, &["Briefing.", "Task 2 (FE, open): Build it"]);
     rig.hears("pm", "two briefings have not helped. Make its task smaller, give it to someone else, or tell the user.\nIts last words: I am lost.");
     rig.run(&["wait"]).ends(3, &["fe: is stalled", "teamctl rebrief --fresh fe"]);
     assert_eq!(notified(&rig).lines().count(), 1);
     assert_eq!((rig.agent("fe").state, rig.agent("fe").pid, rig.requests("fe").len()), (Stalled, pid, 4));
-    assert_eq!(rig.agent("qa").state, Working);
+    assert_eq!((rig.agent("qa").state, rig.agent("ops").state, rig.requests("ops").len()), (Working, Working, 2));
 }
 
 #[test]
@@ -115,6 +122,19 @@ fn after_the_supervisor_is_killed_up_clears_its_survivors_and_loses_nothing() {
     rig.up();
     assert!(!is_running(survivor));
     has(&rig.hears("fe", "cut short").new, &["still queued", "Task 1 (FE, open): Build it", "[Decision] Left"]);
+}
+
+#[test]
+fn a_message_that_is_not_taken_is_tried_three_times_and_then_heard_once() {
+    let rig = Rig::started(SOLO);
+    let pid = rig.agent("pm").pid.unwrap();
+    // The posts wait in its socket, and all three arrive when it runs again.
+    signal(pid, Signal::STOP);
+    rig.ok(&["send", "pm", "only once"]);
+    rig.run(&["wait"]).ends(3, &["pm: does not take its messages"]);
+    signal(pid, Signal::CONT);
+    rig.until(|status| status.needs.is_empty());
+    once(&rig.poke("pm").heard, "only once");
 }
 
 #[test]
