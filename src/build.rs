@@ -4,7 +4,7 @@ fn main() {
     // The embedded folders are not source files, so Cargo has to be told to watch them.
     println!("cargo::rerun-if-changed=templates");
     println!("cargo::rerun-if-changed=roles");
-    // The guard runs on every edit and shell call, and applying 20,000 relocations is a quarter of its time.
+    // The guard runs on every edit and shell call, and would spend a good part of its time on relocations.
     let is =
         |key: &str, value: &str| std::env::var(format!("CARGO_CFG_TARGET_{key}")).is_ok_and(|found| found == value);
     let is_static = std::env::var("CARGO_CFG_TARGET_FEATURE").is_ok_and(|features| features.contains("crt-static"));

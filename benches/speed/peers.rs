@@ -9,7 +9,7 @@ use std::{
 pub fn start() {
     let (bare, team) = (web(), web());
     let mut samples = [Samples::default(), Samples::default()];
-    for _ in 0..12 {
+    for _ in 0..32 {
         let start = Instant::now();
         let _terminals = launch_bare(&bare);
         samples[0].0.push(start.elapsed());

@@ -62,7 +62,7 @@ const FIXED: &[(&str, &str)] = &[
 
 /// These hooks start a process. None is on the way from a message or a tool's result to the next request.
 const EVENTS: &[&str] = &["SessionStart", "PostToolUseFailure", "Stop", "StopFailure", "Interrupt", "SessionEnd"];
-/// These two are, and Claude Code takes some 7 ms to start any process, so they call the MCP server instead.
+/// These two are, and starting any process costs Claude Code milliseconds, so they call the MCP server instead.
 /// The guard does not: it has to refuse even when that server is gone.
 const FREQUENT_EVENTS: &[&str] = &["UserPromptSubmit", "PostToolBatch"];
 /// Every tool but those that are quick and change nothing, which are spared a hook.

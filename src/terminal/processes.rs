@@ -18,11 +18,6 @@ fn look(at: ProcessesToUpdate, what: ProcessRefreshKind) -> Option<System> {
     Some(system)
 }
 
-fn about<T>(pid: u32, read: impl FnOnce(&Process) -> Option<T>) -> Option<T> {
-    let pid = sysinfo::Pid::from_u32(pid);
-    look(ProcessesToUpdate::Some(&[pid]), ProcessRefreshKind::nothing())?.process(pid).and_then(read)
-}
-
 fn id(process: &Process) -> Option<ProcessId> {
     let alive = !matches!(process.status(), ProcessStatus::Zombie | ProcessStatus::Dead);
     alive.then(|| ProcessId { pid: process.pid().as_u32(), started: process.start_time() })
@@ -30,12 +25,24 @@ fn id(process: &Process) -> Option<ProcessId> {
 
 /// The process with this pid, if it is running.
 pub fn identify(pid: u32) -> Option<ProcessId> {
-    about(pid, id)
+    let pid = sysinfo::Pid::from_u32(pid);
+    id(look(ProcessesToUpdate::Some(&[pid]), ProcessRefreshKind::nothing())?.process(pid)?)
 }
 
 /// The process, its parent, and so on.
 pub fn ancestry(pid: u32) -> impl Iterator<Item = u32> {
-    std::iter::successors(Some(pid), |pid| about(*pid, |process| Some(process.parent()?.as_u32()))).take(128)
+    // One for the whole walk: making it reads /proc/stat, and every command of the user's comes through here.
+    let mut system = System::new().ok();
+    let parent = move |pid: &u32| {
+        let (system, pid) = (system.as_mut()?, sysinfo::Pid::from_u32(*pid));
+        system.refresh_processes_specifics(
+            ProcessesToUpdate::Some(&[pid]),
+            false,
+            ProcessRefreshKind::nothing().without_tasks(),
+        );
+        Some(system.process(pid)?.parent()?.as_u32())
+    };
+    std::iter::successors(Some(pid), parent).take(128)
 }
 
 /// This process's own children.

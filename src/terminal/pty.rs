@@ -87,7 +87,10 @@ impl Terminal {
         let pid = child.process_id().ok_or(io::ErrorKind::Unsupported)?;
 
         let (input, mut queue) = mpsc::channel::<Vec<u8>>(64);
-        *self.shared.lock() = Shared { screen: Screen::new(size), pty: Some(Pty { master: master.clone(), input }) };
+        let mut shared = self.shared.lock();
+        shared.screen.reset();
+        shared.pty = Some(Pty { master: master.clone(), input });
+        drop(shared);
         let (reading, drained) = oneshot::channel();
         let (terminal, writer) = (self.clone(), master.clone());
         std::thread::Builder::new()

@@ -65,6 +65,12 @@ impl Screen {
         }
     }
 
+    /// Blanks the screen and resets its modes. A new one would do, but its megabytes of buffers would scatter the heap.
+    pub fn reset(&mut self) {
+        self.parser.stop_sync(&mut self.term);
+        self.feed(&[CANCEL, 0x1b, b'c'], |_| {});
+    }
+
     pub fn size(&self) -> Size {
         self.size
     }
@@ -200,6 +206,14 @@ mod tests {
     fn the_status_probe_is_echoed_before_device_attributes_are_answered() {
         let answers = Screen::new(Size::default()).feed(b"\x1b]7501;?\x1b\\\x1b[c", |_| {});
         assert_eq!(answers, b"\x1b]7501;?\x1b\\\x1b[?6c");
+    }
+
+    #[test]
+    fn a_reset_screen_is_like_a_new_one_whatever_was_left_open() {
+        let mut screen = Screen::new(Size::default());
+        screen.feed(b"one\x1b[?1049h\x1b[>5u\x1b[?1003h\x1b[?25l\x1b[31mtwo\x1b[?2026h\x1b]0;", |_| {});
+        screen.reset();
+        assert_eq!(screen.frame(&mut Seen::default()), Screen::new(Size::default()).frame(&mut Seen::default()));
     }
 
     #[test]

@@ -64,8 +64,8 @@ fn soak() {
                 kills += usize::from(pid.is_some_and(|pid| kill_process(pid, Signal::KILL).is_ok()));
                 rig.run(&["up", "-d"]);
             }
-            // The second half leaves one supervisor alive, to see whether it grows.
-            98 if start.elapsed() < LENGTH / 2 => {
+            // The last supervisor has a minute to fill its caches, and is then watched for growth.
+            98 if start.elapsed() < LENGTH * 2 / 5 => {
                 signal(rig.status().supervisor_pid.unwrap(), Signal::KILL);
                 crashes += 1;
                 rig.up();
@@ -87,6 +87,7 @@ fn soak() {
     println!(
         "{sent} messages, {kills} agents and {crashes} supervisors killed; descriptors, threads, KiB: {early:?}, then {late:?}"
     );
+    println!("KiB over time: {:?}", footprints.iter().map(|footprint| footprint[2]).collect::<Vec<_>>());
     assert_eq!(unheard, BTreeSet::new());
     let (board, listed) = (rig.ok(&["board"]), rig.ok(&["task"]));
     entries.iter().for_each(|text| once(&board, text));
