@@ -104,7 +104,7 @@ pub struct Stop {
 impl Stop {
     pub fn run(self, project: &Project) -> Result<()> {
         let agents = tell(project, Op::Stop { agent: self.agent })?.agents;
-        let stopping = |agent: &AgentStatus| agents.contains(&agent.name) && agent.detail == "stopping";
+        let stopping = |agent: &AgentStatus| agents.contains(&agent.name) && agent.detail == AgentStatus::STOPPING;
         let mut statuses = Link::supervisor(project)?.watch();
         statuses
             .find(|status| !status.as_ref().is_ok_and(|status| status.agents.iter().any(stopping)))

@@ -1,4 +1,4 @@
-use super::output::{self, note};
+use super::output;
 use crate::{claude::UserSettings, engine::Setup, model::*, project::Project};
 
 #[derive(clap::Args)]
@@ -13,10 +13,11 @@ impl Check {
         let Setup { config, notes } = Setup::load(project)?;
         output::data(&format!("team.toml: {}, led by {}", text::count(config.roles.len(), "role"), config.lead));
         let (mut errors, board_notes) = crate::engine::audit_boards(&config);
-        notes.iter().chain(&board_notes).for_each(|text| note(&format!("note: {}", text::line(text))));
-        match super::up::usable_claude(&config) {
+        output::remarks(&[notes, board_notes].concat());
+        let claude = super::up::usable_claude(&config);
+        match &claude {
             Ok((path, version)) => output::data(&format!("Claude Code {version}: {}", path.display())),
-            Err(error) => errors.push(error),
+            Err(error) => errors.push(error.clone()),
         }
         let closed = UserSettings::read(&project.root, &Default::default()).inbox_closed_by();
         errors.extend(closed.map(|setting| {
@@ -24,7 +25,7 @@ impl Check {
         }));
         Error::all(errors)?;
         if self.live {
-            crate::rehearsal::prove(crate::claude::locate()?.0, |what| output::data(&format!("ok  {what}")))?;
+            crate::rehearsal::prove(claude?.0, |what| output::data(&format!("ok  {what}")))?;
         }
         Ok(())
     }

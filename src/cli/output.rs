@@ -56,6 +56,11 @@ pub fn note(text: &str) {
     let _ = writeln!(anstream::stderr(), "{text}");
 }
 
+/// What is worth mentioning, though it is no error.
+pub fn remarks(remarks: &[String]) {
+    remarks.iter().for_each(|remark| note(&format!("note: {}", text::line(remark))));
+}
+
 pub fn error(error: &Error) {
     if error.exit != Exit::UserNeeded {
         let text = error.to_string();

@@ -31,7 +31,7 @@ pub struct Up {
 impl Up {
     pub fn run(self, project: &Project) -> Result<()> {
         let Setup { config, notes } = Setup::load(project)?;
-        notes.iter().for_each(|text| note(&format!("note: {}", text::line(text))));
+        output::remarks(&notes);
         let up = |claude, dry_run, trust| Op::Up { goal: self.goal.clone(), claude, dry_run, trust };
         let (grants, digests): (Vec<_>, Vec<_>) = untrusted(project, &config).into_iter().unzip();
         if self.dry_run {
@@ -167,7 +167,7 @@ fn verdict(project: &Project, status: &Status, expected: &[AgentName]) -> Result
             AgentState::Blocked if !agent.ready => {
                 Some(Need { text: need.text.clone() + &screen(agent), ..need.clone() })
             }
-            AgentState::Idle | AgentState::Working | AgentState::Error if need.command != "teamctl inbox" => {
+            AgentState::Idle | AgentState::Working | AgentState::Error if need.command != Need::INBOX => {
                 Some(need.clone())
             }
             _ => None,

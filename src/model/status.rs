@@ -96,6 +96,11 @@ pub struct AgentStatus {
     pub cost_usd: f64,
 }
 
+impl AgentStatus {
+    /// The detail of an agent whose process is being ended for good.
+    pub const STOPPING: &str = "stopping";
+}
+
 /// Something that only the user can deal with.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Need {
@@ -105,6 +110,9 @@ pub struct Need {
 }
 
 impl Need {
+    /// The command for unread messages.
+    pub const INBOX: &str = "teamctl inbox";
+
     pub fn line(&self) -> String {
         match &self.agent {
             Some(agent) => format!("{agent}: {}", self.text),

@@ -147,6 +147,12 @@ pub struct Owed {
     pub topics: Vec<TopicId>,
 }
 
+impl Owed {
+    pub fn is_empty(&self) -> bool {
+        self.tasks.is_empty() && self.topics.is_empty()
+    }
+}
+
 /// What has been done about an agent's lack of progress. Real progress starts it afresh.
 #[derive(Debug, Default)]
 pub struct Watch {

@@ -19,6 +19,10 @@ impl Team {
         self.lane(of, lane).map(|mail| mail.id).collect()
     }
 
+    pub(super) fn has_waking_mail(&self, of: &Actor) -> bool {
+        self.lane(of, Lane::Wake).next().is_some()
+    }
+
     pub(super) fn queued(&self, of: &Actor) -> usize {
         self.lane(of, Lane::Wake).count() + self.lane(of, Lane::Quiet).count()
     }

@@ -32,7 +32,7 @@ impl Team {
                 0 => String::new(),
                 more => format!(" (and {})", text::count(more, "earlier message")),
             };
-            need(last.from.agent(), text::line(&text) + &more, "teamctl inbox".into());
+            need(last.from.agent(), text::line(&text) + &more, Need::INBOX.into());
         }
         needs
     }
@@ -54,7 +54,7 @@ impl Team {
                 "is stalled, and re-briefing has not helped".into(),
                 if session.turn.is_some() { "rebrief --interrupt" } else { "rebrief --fresh" },
             ),
-            (Phase::Stopped(_), _) if live.owed != Owed::default() => ("is stopped, and owes work".into(), "restart"),
+            (Phase::Stopped(_), _) if !live.owed.is_empty() => ("is stopped, and owes work".into(), "restart"),
             _ if session.deaf => {
                 ("does not take its messages; a menu may be open, or its inbox or hooks turned off".into(), "attach")
             }

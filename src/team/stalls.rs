@@ -1,6 +1,6 @@
 //! An agent that owes work and makes no progress: reminders, re-briefs, then the lead, then the user.
 
-use super::{live::*, saved::Lane, *};
+use super::{live::*, *};
 
 /// The ladder's first rungs are re-briefs. This one tells the lead, and the next tells the user.
 pub const TELL_LEAD: u32 = 2;
@@ -76,7 +76,7 @@ impl Team {
     pub(super) fn watch_silence(&mut self, agent: &AgentName) {
         let live = &self.live[agent];
         let told = live.watch.awaits.is_some() || live.session.turn.as_ref().is_none_or(|turn| turn.spoke);
-        let will_wake = self.lane(&agent.into(), Lane::Wake).next().is_some();
+        let will_wake = self.has_waking_mail(&agent.into());
         if *agent == self.config.lead || live.owed.tasks.is_empty() || told || will_wake || self.finishing.is_some() {
             return;
         }
@@ -93,11 +93,11 @@ impl Team {
     pub(super) fn advance_stall(&mut self, agent: &AgentName) {
         let Live { session, watch, owed, wish, .. } = &self.live[agent];
         let is_lead = *agent == self.config.lead;
-        let delegated = is_lead && self.live.iter().any(|(other, live)| other != agent && live.owed != Owed::default());
+        let delegated = is_lead && self.live.iter().any(|(other, live)| other != agent && !live.owed.is_empty());
         // A turn is owed too: one that never ends would otherwise hold the team up unseen.
         let in_turn = session.turn.is_some();
-        if !in_turn && (*owed == Owed::default() || watch.awaits.is_some() || delegated) {
-            let settled = *owed == Owed::default() && self.lane(&agent.into(), Lane::Wake).next().is_none();
+        if !in_turn && (owed.is_empty() || watch.awaits.is_some() || delegated) {
+            let settled = owed.is_empty() && !self.has_waking_mail(&agent.into());
             let watch = &mut self.live(agent).watch;
             (watch.stalled, watch.rung) = (false, if settled { 0 } else { watch.rung });
             return;

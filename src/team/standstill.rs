@@ -1,6 +1,6 @@
 //! A team in which everyone is idle and the goal is not done: the lead is woken once, then the user is told.
 
-use super::{live::*, saved::Lane, *};
+use super::{live::*, *};
 
 /// How long everyone must be idle, unless `stall_after` is shorter.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -35,13 +35,13 @@ impl Team {
 
     fn is_at_a_standstill(&self) -> bool {
         let run = &self.saved.run;
-        let owing = !self.saved.tasks.is_empty() || self.live.values().any(|live| live.owed != Owed::default());
+        let owing = !self.saved.tasks.is_empty() || self.live.values().any(|live| !live.owed.is_empty());
         let idle = |(agent, live): (&AgentName, &Live)| {
             let at_rest = live.session.turn.is_none()
                 && live.session.trouble.is_none()
                 && !live.is_blocked()
                 && live.wish.is_none();
-            live.is_stopped() || (live.is_ready() && at_rest && self.lane(&agent.into(), Lane::Wake).next().is_none())
+            live.is_stopped() || (live.is_ready() && at_rest && !self.has_waking_mail(&agent.into()))
         };
         (owing || (run.goal.is_some() && run.done.is_none())) && self.live.iter().all(idle) && self.finishing.is_none()
     }
@@ -87,7 +87,7 @@ impl Team {
     /// While the lead's message is unread, that is the one line that the user needs.
     pub(super) fn standstill_need(&self) -> Option<(String, String)> {
         let lead = &self.config.lead;
-        let stands = self.standstill.stage == Stage::UserTold && self.lane(&Actor::User, Lane::Wake).next().is_none();
+        let stands = self.standstill.stage == Stage::UserTold && !self.has_waking_mail(&Actor::User);
         (stands && self.is_at_a_standstill()).then(|| {
             let command = if self.live[lead].is_stopped() {
                 format!("teamctl restart {lead}")

@@ -97,7 +97,7 @@ impl Team {
             (Phase::BehindLead, ..) => (Starting, "waits for the lead to start"),
             (Phase::Due(_), ..) => (Starting, "restarting"),
             (Phase::Ending, ..) if live.wish == Some(Wish::Stop) => {
-                (if session.turn.is_some() { Working } else { Idle }, "stopping")
+                (if session.turn.is_some() { Working } else { Idle }, AgentStatus::STOPPING)
             }
             (Phase::Ending, ..) => (Starting, "restarting"),
             (_, Some(Pulse::Blocked(what)), _) => (Blocked, what.as_str()),

@@ -60,9 +60,7 @@ impl Team {
 
     pub(super) fn advance_trouble(&mut self, agent: &AgentName) {
         // The message that was to be the retry may have been undone.
-        if self.live[agent].session.trouble.is_some()
-            && self.lane(&agent.into(), super::saved::Lane::Wake).next().is_none()
-        {
+        if self.live[agent].session.trouble.is_some() && !self.has_waking_mail(&agent.into()) {
             self.live(agent).session.trouble.iter_mut().for_each(|trouble| trouble.retrying = false);
         }
         let Live { session, api_failures, .. } = &self.live[agent];
