@@ -5,6 +5,7 @@ use super::{
     *,
 };
 use crate::config::Source;
+use crate::model::Result;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The words between `{{` and `}}`, but for quoted ones and handlebars' own.

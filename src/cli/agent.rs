@@ -1,6 +1,7 @@
 //! The verbs that act on one agent.
 
 use super::output::{self, note};
+use crate::model::Result;
 use crate::{
     briefing::Voice,
     config::{Config, Role},

@@ -1,4 +1,5 @@
 use super::output::note;
+use crate::model::Result;
 use crate::{
     engine::Link,
     model::*,

@@ -1,4 +1,5 @@
 use super::output;
+use crate::model::Result;
 use crate::{claude::UserSettings, engine::Setup, model::*, project::Project};
 
 #[derive(clap::Args)]

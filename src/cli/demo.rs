@@ -1,4 +1,5 @@
 use super::output::{self, BOLD, note, paint};
+use crate::model::Result;
 use crate::{
     briefing::Preset,
     claude,

@@ -1,4 +1,5 @@
 use super::output::{self, note};
+use crate::model::Result;
 use crate::{engine::Link, model::*, project::Project};
 use std::time::Duration;
 

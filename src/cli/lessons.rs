@@ -2,6 +2,7 @@ use super::{
     output::{BOLD, DIM, Format, paint},
     perform,
 };
+use crate::model::Result;
 use crate::{engine::Link, model::*, project::Project};
 use clap::builder::styling::{AnsiColor, Style};
 

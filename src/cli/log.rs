@@ -1,4 +1,5 @@
 use super::output::{self, BOLD, DIM, Format, paint};
+use crate::model::Result;
 use crate::{
     engine::{Link, Setup},
     model::*,

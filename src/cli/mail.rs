@@ -1,6 +1,7 @@
 //! Messages to and from the user.
 
 use super::output::{self, BOLD, DIM, Format, note, paint};
+use crate::model::Result;
 use crate::{engine::Link, model::*, project::Project, protocol::Request};
 
 #[derive(clap::Args)]

@@ -1,4 +1,5 @@
 use super::output::{self, BOLD, DIM, Format, header, paint, plain};
+use crate::model::Result;
 use crate::{engine::Link, model::*, project::Project};
 use clap::builder::styling::{AnsiColor, Style};
 

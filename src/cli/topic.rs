@@ -2,6 +2,7 @@ use super::{
     output::{self, BOLD, DIM, Format, paint, plain},
     perform, text_or_stdin,
 };
+use crate::model::Result;
 use crate::{engine::Link, model::*, project::Project};
 
 #[derive(clap::Args)]

@@ -1,4 +1,5 @@
 use super::output::{self, note};
+use crate::model::Result;
 use crate::{
     claude::{self, UserSettings},
     config::{Config, Grant},

@@ -1,4 +1,5 @@
 use super::output;
+use crate::model::Result;
 use crate::{engine::Link, model::*, project::Project};
 use std::{sync::mpsc, time::Duration};
 

@@ -8,6 +8,7 @@ mod sources;
 #[cfg(test)]
 mod tests;
 
+use crate::model::Result;
 use crate::{
     engine::Link,
     model::*,

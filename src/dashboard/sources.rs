@@ -1,6 +1,7 @@
 //! The threads that bring the dashboard its events and carry out its commands. None of them can hold up a key.
 
 use super::app::{Command, Event, LOG_LENGTH, Update};
+use crate::model::Result;
 use crate::{
     engine::Link,
     model::*,

@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::files;
+use crate::model::Result;
 use std::path::PathBuf;
 
 impl Engine {

@@ -1,6 +1,7 @@
 //! Showing a lesson as a change to a file, and making that change.
 
 use super::*;
+use crate::model::Result;
 use crate::{
     board,
     config::{self, amend},

@@ -1,6 +1,7 @@
 //! A front end's way to the engine: through the supervisor if there is one, or else in its own process.
 
 use super::*;
+use crate::model::Result;
 use crate::protocol::{Client, Request, TOKEN_VARIABLE};
 
 pub enum Link {

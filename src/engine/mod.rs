@@ -18,6 +18,7 @@ pub use {
     survivors::end_survivors,
 };
 
+use crate::model::Result;
 use crate::{
     briefing::Voice,
     config::Config,

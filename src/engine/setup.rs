@@ -1,6 +1,7 @@
 //! Loading a whole team, and `up`.
 
 use super::*;
+use crate::model::Result;
 use crate::{briefing, config, files};
 
 /// A team whose team.toml, role files and templates are all in order.

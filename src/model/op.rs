@@ -1,6 +1,7 @@
 //! What the user or an agent can ask for, and the answers.
 
 use super::*;
+use crate::model::Result;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
@@ -160,7 +161,6 @@ pub struct Plan {
     pub stop: Vec<AgentName>,
     pub keep: Vec<AgentName>,
     /// The settings that change without a restart.
-    #[serde(default)]
     pub apply: Vec<String>,
     /// The board files that are written or updated.
     pub write: Vec<PathBuf>,

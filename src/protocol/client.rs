@@ -20,18 +20,16 @@ pub const LONG_PATIENCE: Duration = Duration::from_secs(20);
 
 pub struct Client {
     stream: BufReader<UnixStream>,
-    /// The hello waits here, to go out in one write with the first packet.
-    unsent: Vec<u8>,
     version: u32,
 }
 
 impl Client {
     pub fn connect(socket: &Path, inbox: Option<String>) -> io::Result<Self> {
         let stream = BufReader::new(UnixStream::connect(socket)?);
-        let mut unsent = Vec::new();
+        let mut client = Self { stream, version: VERSION };
         let hello = Hello { version: VERSION, token: std::env::var(TOKEN_VARIABLE).ok(), inbox };
-        Packet::json(Kind::Hello, &hello).encode(&mut unsent);
-        Ok(Self { stream, unsent, version: VERSION })
+        client.send(&Packet::json(Kind::Hello, &hello))?;
+        Ok(client)
     }
 
     /// Connects to the supervisor that started this process's agent.
@@ -45,8 +43,9 @@ impl Client {
     }
 
     pub fn send(&mut self, packet: &Packet) -> io::Result<()> {
-        packet.encode(&mut self.unsent);
-        self.stream.get_mut().write_all(&std::mem::take(&mut self.unsent))
+        let mut bytes = Vec::new();
+        packet.encode(&mut bytes);
+        self.stream.get_mut().write_all(&bytes)
     }
 
     pub fn receive(&mut self) -> io::Result<Packet> {
@@ -61,7 +60,7 @@ impl Client {
     /// A second handle on the connection, for another thread to send on.
     pub fn sender(&self) -> Result<Self> {
         let stream = self.stream.get_ref().try_clone().map_err(lost)?;
-        Ok(Self { stream: BufReader::with_capacity(0, stream), unsent: Vec::new(), version: self.version })
+        Ok(Self { stream: BufReader::with_capacity(0, stream), version: self.version })
     }
 
     /// Ends the connection for every handle on it.

@@ -10,6 +10,7 @@ mod client;
 
 pub use client::{Client, HOOK_PATIENCE, LONG_PATIENCE, SOCKET_VARIABLE, TOKEN_VARIABLE};
 
+use crate::model::Result;
 use crate::model::{Address, Op, Size};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::io;

@@ -5,9 +5,10 @@ use super::{
     wire::{Reader, Writer},
     *,
 };
+use crate::model::Result;
 use crate::protocol::*;
 use std::{io, time::Duration};
-use tokio::{net::UnixStream, task::yield_now, time::timeout};
+use tokio::{net::UnixStream, time::timeout};
 
 /// A client that has not said hello after this is not one of ours.
 const HELLO_PATIENCE: Duration = Duration::from_secs(30);
@@ -26,8 +27,11 @@ impl Supervisor {
             if peer.uid() != rustix::process::geteuid().as_raw() {
                 return Err(io::ErrorKind::PermissionDenied.into());
             }
-            let (mut reader, writer) = wire::split(stream);
+            let (mut reader, mut writer) = wire::split(stream);
             let hello = timeout(HELLO_PATIENCE, reader.packet()).await??.parse()?;
+            // A hook that has given up waiting has gone, but its report is still to be read.
+            let _ =
+                writer.send(Packet::json(Kind::Welcome, &Welcome { version: VERSION, pid: std::process::id() })).await;
             let mut connection = Connection { reader, writer, hello, pid: peer.pid().map(|pid| pid as u32) };
             loop {
                 let packet = connection.reader.packet().await?;
@@ -91,14 +95,7 @@ impl Supervisor {
         let reply = match request {
             // Anyone may see the status, which spares the most frequent request a walk up the process tree.
             Request::Op(op @ Op::Read { what: Subject::Team, .. }) => self.step(|engine| engine.ask(&Actor::User, &op)),
-            Request::Op(op) => {
-                let reply = self.actor(connection).and_then(|actor| self.operate(&actor, &op));
-                // A post takes two turns of the loop, to connect and to write. Answered first, the client would
-                // take the processor from it.
-                yield_now().await;
-                yield_now().await;
-                reply
-            }
+            Request::Op(op) => self.actor(connection).and_then(|actor| self.operate(&actor, &op)),
             Request::Receipts(sent) => {
                 tokio::select! {
                     () = self.until(|state| sent.iter().all(|address| state.engine.team.is_received(address))) => {}

@@ -1,6 +1,7 @@
 //! Carrying out effects: launching, posting to and ending agents' processes.
 
 use super::*;
+use crate::model::Result;
 use crate::{
     claude::{self, Recipe, UserSettings},
     protocol::{SOCKET_VARIABLE, TOKEN_VARIABLE},

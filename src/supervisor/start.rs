@@ -1,6 +1,7 @@
 //! Putting a supervisor in the background, and its life from the lock to its exit.
 
 use super::*;
+use crate::model::Result;
 use crate::{
     project::{Lock, Project},
     protocol::Client,

@@ -2,7 +2,7 @@
 
 use crate::{
     model::{Reply, Result},
-    protocol::{HEADER, Kind, Packet, VERSION, Welcome},
+    protocol::{HEADER, Kind, Packet},
 };
 use std::io;
 use tokio::{
@@ -14,9 +14,8 @@ use tokio::{
 };
 
 pub fn split(stream: UnixStream) -> (Reader, Writer) {
-    let ((reader, stream), mut unsent) = (stream.into_split(), Vec::new());
-    Packet::json(Kind::Welcome, &Welcome { version: VERSION, pid: std::process::id() }).encode(&mut unsent);
-    (Reader(BufReader::new(reader)), Writer { stream, unsent })
+    let (reader, writer) = stream.into_split();
+    (Reader(BufReader::new(reader)), Writer(writer))
 }
 
 pub struct Reader(BufReader<OwnedReadHalf>);
@@ -38,16 +37,13 @@ impl Reader {
     }
 }
 
-pub struct Writer {
-    stream: OwnedWriteHalf,
-    /// The welcome waits here, to go out in one write with the first answer.
-    unsent: Vec<u8>,
-}
+pub struct Writer(OwnedWriteHalf);
 
 impl Writer {
     pub async fn send(&mut self, packet: Packet) -> io::Result<()> {
-        packet.encode(&mut self.unsent);
-        self.stream.write_all(&std::mem::take(&mut self.unsent)).await
+        let mut bytes = Vec::new();
+        packet.encode(&mut bytes);
+        self.0.write_all(&bytes).await
     }
 
     pub async fn reply(&mut self, reply: Result<Reply>) -> io::Result<()> {

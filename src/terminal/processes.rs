@@ -29,29 +29,11 @@ pub fn identify(pid: u32) -> Option<ProcessId> {
     id(look(ProcessesToUpdate::Some(&[pid]), ProcessRefreshKind::nothing())?.process(pid)?)
 }
 
-/// The process, its parent, and so on. It may end at one that is older than this process, and so no descendant of it.
+/// The process, its parent, and so on.
 pub fn ancestry(pid: u32) -> impl Iterator<Item = u32> {
     std::iter::successors(Some(pid), |pid| parent(*pid)).take(128)
 }
 
-/// Every command of the user's waits for this, and sysinfo would read four files for each ancestor.
-#[cfg(target_os = "linux")]
-fn parent(pid: u32) -> Option<u32> {
-    fn parent_and_start(pid: u32) -> Option<(u32, u64)> {
-        let mut stat = [0; 512];
-        let read = std::io::Read::read(&mut std::fs::File::open(format!("/proc/{pid}/stat")).ok()?, &mut stat).ok()?;
-        // The name, in brackets, can hold anything. The fields after it are in proc_pid_stat(5).
-        let stat = String::from_utf8_lossy(&stat[..read]);
-        let mut fields = stat.rsplit_once(')')?.1.split_whitespace();
-        Some((fields.nth(1)?.parse().ok()?, fields.nth(17)?.parse().ok()?))
-    }
-    static OWN: std::sync::LazyLock<Option<(u32, u64)>> =
-        std::sync::LazyLock::new(|| parent_and_start(std::process::id()));
-    let (parent, started) = parent_and_start(pid)?;
-    OWN.is_none_or(|(_, own)| started >= own).then_some(parent)
-}
-
-#[cfg(not(target_os = "linux"))]
 fn parent(pid: u32) -> Option<u32> {
     let pid = sysinfo::Pid::from_u32(pid);
     Some(look(ProcessesToUpdate::Some(&[pid]), ProcessRefreshKind::nothing())?.process(pid)?.parent()?.as_u32())

@@ -4,6 +4,7 @@ use super::screen::{Screen, Seen};
 use crate::model::{Frame, Size};
 use alacritty_terminal::sync::FairMutex;
 use portable_pty::{CommandBuilder, PtySize, native_pty_system};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use std::{
     ffi::OsString,
     fs::File,
@@ -11,11 +12,8 @@ use std::{
     os::fd::BorrowedFd,
     panic::{AssertUnwindSafe, catch_unwind},
     path::PathBuf,
-    sync::{
-        Arc,
-        mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel},
-    },
-    time::{Duration, Instant},
+    sync::Arc,
+    time::Instant,
 };
 use tokio::sync::{mpsc, oneshot, watch};
 
@@ -62,15 +60,19 @@ impl Default for Terminal {
     }
 }
 
-/// Reads until the other side closes, or nobody listens.
-fn relay(mut master: &File, output: &SyncSender<Vec<u8>>) {
-    let mut buffer = [0; 16 << 10];
-    loop {
-        match master.read(&mut buffer) {
-            Ok(read @ 1..) if output.send(buffer[..read].into()).is_ok() => {}
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            _ => return,
+/// Reads what the program has written. `None` means that it has closed its terminal, and 0 that `deadline` came first.
+fn read_output(mut master: &File, buffer: &mut [u8], deadline: Option<Instant>) -> Option<usize> {
+    if let Some(deadline) = deadline {
+        let wait = Timespec::try_from(deadline.saturating_duration_since(Instant::now())).ok();
+        let readable = poll(&mut [PollFd::new(master, PollFlags::IN)], wait.as_ref());
+        if readable != Ok(1) {
+            return Some(0);
         }
+    }
+    match master.read(buffer) {
+        Ok(read @ 1..) => Some(read),
+        Err(error) if error.kind() == io::ErrorKind::Interrupted => Some(0),
+        _ => None,
     }
 }
 
@@ -107,34 +109,36 @@ impl Terminal {
         drop(shared);
         let (reading, drained) = oneshot::channel();
         let (terminal, writer) = (self.clone(), master.clone());
-        std::thread::Builder::new()
-            .spawn(move || while queue.blocking_recv().is_some_and(|bytes| (&*writer).write_all(&bytes).is_ok()) {})?;
-        // The kernel takes as long over a read as the emulator does over what was read, so the two run side by side.
-        let ((read, output), reader) = (sync_channel(8), master.clone());
-        std::thread::Builder::new().spawn(move || relay(&reader, &read))?;
+        std::thread::Builder::new().spawn(move || -> io::Result<()> {
+            while let Some(bytes) = queue.blocking_recv() {
+                (&*writer).write_all(&bytes)?;
+            }
+            Ok(())
+        })?;
         std::thread::Builder::new().spawn(move || {
-            terminal.absorb(&master, &output, report);
+            terminal.absorb(&master, report);
             drop(reading);
         })?;
         Ok((pid, drained))
     }
 
     /// Takes output until it ends, or until the terminal has another process.
-    fn absorb(&self, master: &Arc<File>, output: &Receiver<Vec<u8>>, report: impl Fn(&str)) {
-        let mut held_until = None::<Instant>;
+    fn absorb(&self, master: &Arc<File>, report: impl Fn(&str)) {
+        let mut buffer = [0; 16 << 10];
+        let mut held_until = None;
         loop {
-            let wait = held_until.map_or(Duration::MAX, |until| until.saturating_duration_since(Instant::now()));
-            let read = match output.recv_timeout(wait) {
-                Err(RecvTimeoutError::Disconnected) => None,
-                read => Some(read.unwrap_or_default()),
-            };
-            let mut shared = self.shared.lock_unfair();
+            let read = read_output(master, &mut buffer, held_until);
+            let mut shared = self.shared.lock();
             let Shared { screen, pty } = &mut *shared;
             let Some(ours) = pty.as_ref().filter(|pty| Arc::ptr_eq(&pty.master, master)) else { return };
-            let Some(read) = read else { return *pty = None };
+            let Some(read) = read else {
+                *pty = None;
+                return;
+            };
             // `report` can block on the thread that would be waiting for this lock, so it is called afterwards.
             let mut reports = Vec::new();
-            match catch_unwind(AssertUnwindSafe(|| screen.feed(&read, |body| reports.push(body.to_owned())))) {
+            match catch_unwind(AssertUnwindSafe(|| screen.feed(&buffer[..read], |body| reports.push(body.to_owned()))))
+            {
                 Ok(answers) if answers.is_empty() => {}
                 // A program that asks and never reads loses its answers; it must not stop the reading.
                 Ok(answers) => drop(ours.input.try_send(answers)),
@@ -143,7 +147,6 @@ impl Terminal {
             held_until = screen.held_until();
             drop(shared);
             reports.iter().for_each(|body| report(body));
-            drop(self.shared.lease());
             self.changed.send_replace(());
         }
     }

@@ -1,6 +1,7 @@
 mod survey;
 
 use super::output::note;
+use crate::model::Result;
 use crate::{
     briefing::Preset,
     engine::{Setup, untrusted},

@@ -4,6 +4,7 @@ mod edit;
 mod seed;
 
 use super::*;
+use crate::model::Result;
 use crate::{
     board::{self, Discussions, Whiteboard},
     files::{self, Stamp},

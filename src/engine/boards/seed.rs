@@ -1,6 +1,7 @@
 //! Creating the two files, and keeping the rules and the constraints in step with team.toml.
 
 use super::*;
+use crate::model::Result;
 
 impl Engine {
     /// Writes a file that is absent: from its last good copy if there is one, or else from its template.
