@@ -1,6 +1,6 @@
 //! Reading and replacing the user's files.
 
-use crate::model::{Error, Result};
+use crate::error::{Error, Result};
 use std::{
     fs,
     io::{self, Write},

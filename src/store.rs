@@ -1,6 +1,9 @@
 //! The state database: records that the engine keeps, and the log.
 
-use crate::model::{Error, LogEntry, Record, Result};
+use crate::{
+    error::{Error, Result},
+    model::{LogEntry, Record},
+};
 use rusqlite::{Connection, ErrorCode, OpenFlags, params};
 use std::path::{Path, PathBuf};
 

@@ -1,6 +1,10 @@
 //! teamctl beside bare Claude Code and hcom. The systems take turns, so that noise falls on all alike.
 
-use crate::{measure::*, rig::*, systems::*};
+use crate::{
+    measure::{Process, Samples, row, time},
+    rig::Step,
+    systems::{AGENTS, Hooks, System, end_all, launch_bare, web},
+};
 use std::{
     thread::sleep,
     time::{Duration, Instant},

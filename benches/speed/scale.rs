@@ -1,8 +1,8 @@
 //! Every command, hook and tool, on a usual team and on one ten times the size.
 
 use crate::{
-    measure::*,
-    rig::*,
+    measure::{Mcp, Process, Samples, processes, row, time},
+    rig::{PAIR, Rig, Size, json},
     systems::{Hooks, environment},
 };
 use std::time::{Duration, Instant};

@@ -1,6 +1,9 @@
 //! Five idle agents under teamctl, under hcom, and under nothing.
 
-use crate::{measure::*, rig::*};
+use crate::{
+    measure::{Mcp, Process, processes, time},
+    rig::{PATIENCE, Rig, Size, TEAMCTL, Tty, json, program},
+};
 use std::{
     cell::RefCell,
     ffi::OsString,

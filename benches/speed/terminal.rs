@@ -1,6 +1,10 @@
 //! PTY output and keys. A shell script stands in for the agent that floods or echoes.
 
-use crate::{measure::*, rig::*, systems::Hooks};
+use crate::{
+    measure::{Samples, row, time},
+    rig::{Rig, Size, Tty},
+    systems::Hooks,
+};
 use std::{
     fs,
     path::Path,

@@ -5,7 +5,10 @@ use super::{
     inline,
     reread::reread,
 };
-use crate::model::{Language, Remark, Topic, TopicId, text};
+use crate::{
+    model::{Language, Remark, Topic, TopicId},
+    text,
+};
 use std::{collections::BTreeMap, ops::Range};
 
 const MARKS: [&str; 2] = ["Posted to the board", "掲示板に転記済み"];

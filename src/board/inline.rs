@@ -1,6 +1,6 @@
 //! What one heading or list item says, in either language and however it was typed.
 
-use crate::model::{TopicId, text};
+use crate::{model::TopicId, text};
 
 /// Plain text as one line of Markdown, in which no HTML tag or comment can open.
 pub fn escape(plain: &str) -> String {

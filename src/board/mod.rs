@@ -9,7 +9,10 @@ mod slips;
 mod tests;
 mod whiteboard;
 
-pub use {blocks::conflict, discussions::Discussions, inline::escape, whiteboard::Whiteboard};
+pub use blocks::conflict;
+pub use discussions::Discussions;
+pub use inline::escape;
+pub use whiteboard::Whiteboard;
 
 /// The most bytes in either file.
 pub const FILE_LIMIT: u64 = 16 << 20;

@@ -1,5 +1,8 @@
 use super::*;
-use crate::model::{Language::*, Remark, TopicId, text};
+use crate::{
+    model::{Language::*, Remark, TopicId},
+    text,
+};
 use proptest::{prelude::*, test_runner::RngSeed};
 
 const UNTIDY: &str = "\u{feff}# WHITEBOARD\r\n\r\n<!--\r\n## Board\r\n- [PM] in a comment\r\n-->\r\n```\r\n## Board\r\n```\r\n\

@@ -5,7 +5,10 @@ use super::{
     inline,
     reread::{Reread, reread},
 };
-use crate::model::{Language, Posted, TopicId, text};
+use crate::{
+    model::{BoardLine, Language, TopicId},
+    text,
+};
 use std::{collections::BTreeMap, ops::Range, sync::Arc};
 
 const RULES_BEGIN: &str = "<!-- teamctl:rules";
@@ -16,7 +19,7 @@ pub struct Whiteboard {
     pub text: String,
     pub(super) blocks: Vec<Block>,
     /// The entry that each block is, if it is one.
-    entries: Vec<Option<Arc<Posted>>>,
+    entries: Vec<Option<Arc<BoardLine>>>,
     /// The blocks of the first board section, from its heading up to the next heading of any level.
     pub(super) section: Option<Range<usize>>,
 }
@@ -51,11 +54,11 @@ impl Whiteboard {
         Self { text, blocks, entries, section }
     }
 
-    pub fn entries(&self) -> impl Iterator<Item = &Posted> {
+    pub fn entries(&self) -> impl Iterator<Item = &BoardLine> {
         self.entries.iter().flatten().map(Arc::as_ref)
     }
 
-    pub(super) fn lines(&self) -> impl DoubleEndedIterator<Item = (&Posted, &Block)> {
+    pub(super) fn lines(&self) -> impl DoubleEndedIterator<Item = (&BoardLine, &Block)> {
         self.entries.iter().zip(&self.blocks).filter_map(|(entry, block)| Some((entry.as_deref()?, block)))
     }
 
@@ -104,7 +107,7 @@ impl Whiteboard {
         }
     }
 
-    pub fn retire(&self, entry: &Posted) -> Option<Self> {
+    pub fn retire(&self, entry: &BoardLine) -> Option<Self> {
         let (_, item) = self.lines().rfind(|(line, _)| *line == entry)?;
         Some(self.edited(blocks::remove(&self.text, &item.range)))
     }
@@ -181,7 +184,7 @@ impl Whiteboard {
     }
 }
 
-fn posted(source: &str) -> Option<Posted> {
+fn posted(source: &str) -> Option<BoardLine> {
     let item = text::clean(inline::item(source));
     let (tag, body) = inline::tagged(&item);
     let cited = || {
@@ -193,5 +196,5 @@ fn posted(source: &str) -> Option<Posted> {
         .filter(|rest| rest.is_empty() || rest.trim().starts_with(['(', '（']))
         .and_then(|_| cited());
     let (body, topic) = cited.map_or((body.to_owned(), None), |(decision, topic)| (decision, Some(topic)));
-    (!item.is_empty()).then(|| Posted { tag: tag.into(), text: inline::unescape(&body), topic })
+    (!item.is_empty()).then(|| BoardLine { tag: tag.into(), text: inline::unescape(&body), topic })
 }

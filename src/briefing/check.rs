@@ -1,12 +1,18 @@
 //! Checking the user's replacements for the built-in templates.
 
 use super::{
-    templates::{PHRASES, phrases},
-    *,
+    Renderer,
+    templates::{PHRASES, Templates, phrases},
 };
-use crate::config::Source;
-use crate::model::Result;
-use std::collections::{BTreeMap, BTreeSet};
+use crate::{
+    config::{Config, Source},
+    error::{Error, Place, Result, suggest},
+    text,
+};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 /// The words between `{{` and `}}`, but for quoted ones and handlebars' own.
 pub fn variables(template: &str) -> BTreeSet<&str> {
@@ -29,8 +35,8 @@ pub fn check(config: &Arc<Config>) -> (Vec<Error>, Vec<String>) {
     if config.templates.is_empty() {
         return (errors, unused);
     }
-    let voice = Voice::for_agents(config.clone());
-    let Templates { engine, built_in, .. } = &voice.templates;
+    let renderer = Renderer::for_agents(config.clone());
+    let Templates { engine, built_in, .. } = &renderer.templates;
     for (name, Source { path, text }) in &config.templates {
         let place = |at: usize| Place::new(path.display(), text, at..at + 2);
         if name == PHRASES {
@@ -45,7 +51,7 @@ pub fn check(config: &Arc<Config>) -> (Vec<Error>, Vec<String>) {
             }
         } else if !built_in.contains_key(name) {
             unused.push(format!("{}: no built-in template has this name, so it is not used", path.display()));
-        } else if let Some((error, fields)) = voice
+        } else if let Some((error, fields)) = renderer
             .samples(name)
             .into_iter()
             .find_map(|fields| Some((engine.borrow().render_template(text, &fields).err()?, fields)))

@@ -1,10 +1,15 @@
 //! What a hook adds to a request: briefings, board news and quiet mail.
 
 use super::{
+    Renderer,
     fit::{Fitted, List, fit, length},
     templates::defang,
-    *,
 };
+use crate::{
+    model::{Briefing, Digest, Entry, News, Refusal, Task, Top, Topic},
+    text,
+};
+use serde_json::{Value, json};
 
 fn list<T>(top: &Top<T>, weight: usize, line: impl Fn(&T) -> (u64, String)) -> List {
     List { items: top.items.iter().map(line).collect(), total: top.total, weight }
@@ -15,7 +20,7 @@ pub(super) fn nested(text: &str) -> String {
     defang(text).replace('\n', "\n    ")
 }
 
-impl Voice {
+impl Renderer {
     /// The digest in at most `limit` characters, and how many of its messages that holds.
     pub fn context(&self, digest: &Digest, refusals: &[Refusal], limit: usize) -> (String, usize) {
         let mut parts: Vec<_> =

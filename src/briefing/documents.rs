@@ -1,9 +1,15 @@
 //! The system prompt, and the first text of the two files.
 
-use super::*;
-use crate::{board, config::Role};
+use super::Renderer;
+use crate::{
+    board,
+    config::Role,
+    model::{AgentName, BoardFile, Briefing, Figures, Retrospective},
+    text,
+};
+use serde_json::{Value, json};
 
-impl Voice {
+impl Renderer {
     pub fn prompt(&self, role: &Role) -> String {
         self.render("prompt.md", self.prompt_fields(role)) + "\n"
     }

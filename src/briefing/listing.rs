@@ -1,11 +1,13 @@
 //! The results of tool calls, with the listings of `read`.
 
-use super::{context::nested, fit::List, *};
+use super::{Renderer, context::nested, fit::List};
+use crate::model::{AgentStatus, MessageView, Remark, Reply, Topic};
+use serde_json::{Value, json};
 
 /// Well under what Claude Code takes from one tool call, in Japanese too.
 const LISTING_LIMIT: usize = 20_000;
 
-impl Voice {
+impl Renderer {
     /// A reply as the result of a tool call.
     pub fn listing(&self, reply: &Reply) -> String {
         /// The newest first, since those are kept if not all fit.
@@ -34,9 +36,9 @@ impl Voice {
                 )
             }
             Reply::Messages(letters) => {
-                let header = |letter: &Letter| json!({"id": letter.id, "from": self.title(&letter.from), "fyi": false, "repeated": false});
+                let header = |letter: &MessageView| json!({"id": letter.id, "from": self.title(&letter.from), "fyi": false, "repeated": false});
                 let envelope =
-                    |letter: &Letter| format!("{}\n{}", self.render("line.sender", header(letter)), letter.text);
+                    |letter: &MessageView| format!("{}\n{}", self.render("line.sender", header(letter)), letter.text);
                 if let [letter] = &letters[..] {
                     return envelope(letter);
                 }

@@ -12,26 +12,29 @@ mod templates;
 mod tests;
 mod tools;
 
-pub use {
-    check::check,
-    presets::{Preset, demo_words},
-    tools::TOOLS,
-};
+pub use check::check;
+pub use presets::{Preset, demo_words};
+pub use tools::TOOLS;
 
-use crate::{config::Config, model::*};
+use crate::{
+    config::Config,
+    error::{Error, Exit},
+    model::{Actor, AgentName, InboxBatch, Language, Message, MessageView, Phrase, Refusal},
+    text,
+};
 use serde_json::{Value, json};
 use std::sync::Arc;
 use templates::Templates;
 
 /// Puts things into words for one team.
-pub struct Voice {
+pub struct Renderer {
     config: Arc<Config>,
     templates: Templates,
     /// The reader is the user, who has commands where an agent has tools.
     to_user: bool,
 }
 
-impl Voice {
+impl Renderer {
     /// The team's language and templates.
     pub fn for_agents(config: Arc<Config>) -> Self {
         Self { templates: Templates::new(config.language, &config.templates), config, to_user: false }
@@ -80,18 +83,18 @@ impl Voice {
         self.render("line.lessons_heading", json!({}))
     }
 
-    pub fn letter(&self, mail: &Mail) -> Letter {
-        Letter { id: mail.id, at: mail.at, from: mail.from.clone(), text: self.say(&mail.notice) }
+    pub fn letter(&self, mail: &Message) -> MessageView {
+        MessageView { id: mail.id, at: mail.at, from: mail.from.clone(), text: self.say(&mail.body) }
     }
 
     /// A message under the line that names its sender.
-    fn envelope(&self, mail: &Mail) -> String {
+    fn envelope(&self, mail: &Message) -> String {
         let header =
             json!({"id": mail.id, "from": self.title(&mail.from), "fyi": !mail.wake, "repeated": mail.repeated});
-        format!("{}\n{}", self.render("line.sender", header), self.say(&mail.notice))
+        format!("{}\n{}", self.render("line.sender", header), self.say(&mail.body))
     }
 
-    pub fn post(&self, post: &Post) -> String {
+    pub fn post(&self, post: &InboxBatch) -> String {
         let messages: Vec<_> = post.mail.iter().map(|mail| self.envelope(mail)).collect();
         format!("{}\n{}", post.header(), messages.join("\n\n"))
     }

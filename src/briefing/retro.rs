@@ -1,8 +1,13 @@
 //! retro.md.
 
-use super::*;
-use crate::board::escape;
+use super::Renderer;
+use crate::{
+    board::escape,
+    model::{Actor, AgentName, AgentState, Figures, LogEntry, LogKind, Retro, Retrospective, Time, spells},
+    text,
+};
 use jiff::SignedDuration;
+use serde_json::{Value, json};
 
 /// The table has this run and the last few before it.
 const RUNS: usize = 6;
@@ -18,7 +23,7 @@ fn cell(text: &str) -> String {
     escape(&text::clip(text, 60)).replace('|', "\\|")
 }
 
-impl Voice {
+impl Renderer {
     pub fn retro(&self, retrospective: &Retrospective) -> String {
         self.render("retro.md", self.retro_fields(retrospective)) + "\n"
     }
@@ -58,7 +63,7 @@ impl Voice {
             let mut fields = json!(figures);
             fields["number"] = (at + 1).into();
             fields["goal"] = cell(figures.goal.as_deref().unwrap_or_default()).into();
-            fields["date"] = local(figures.started, "%F").into();
+            fields["date"] = text::local_time(figures.started, "%F").into();
             fields["time"] = span(figures.ended.duration_since(figures.started)).into();
             fields["cost"] = format!("${:.2}", figures.cost_usd).into();
             fields
@@ -70,8 +75,8 @@ impl Voice {
             "number": runs.len(),
             "goal": this.goal.as_deref().map(escape),
             "summary": summary.as_deref().map(escape),
-            "started": local(this.started, "%F %H:%M"),
-            "ended": local(this.ended, "%F %H:%M"),
+            "started": text::local_time(this.started, "%F %H:%M"),
+            "ended": text::local_time(this.ended, "%F %H:%M"),
             "whole": {"from": this.started.as_millisecond(), "to": this.ended.as_millisecond()},
             "answers": answers.iter().map(answer).collect::<Vec<_>>(),
             "lessons": lessons.iter().map(|lesson| json!({"id": lesson.id, "scope": lesson.scope.to_string(), "text": escape(&lesson.text)})).collect::<Vec<_>>(),

@@ -1,6 +1,7 @@
 //! The agents' tools, as MCP lists them. Each is the operation of the same name.
 
-use super::*;
+use super::Renderer;
+use serde_json::{Value, json};
 
 /// A tool's name and its arguments. A `?` marks an optional argument.
 pub const TOOLS: &[(&str, &[&str])] = &[
@@ -33,7 +34,7 @@ fn schema(argument: &str) -> Value {
     }
 }
 
-impl Voice {
+impl Renderer {
     pub fn tool(&self, name: &str, arguments: &[&str]) -> Value {
         let names = arguments.iter().map(|argument| argument.trim_end_matches('?'));
         let properties: serde_json::Map<_, _> = names.map(|name| (name.into(), schema(name))).collect();

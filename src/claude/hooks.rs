@@ -1,7 +1,10 @@
-//! Hook input as reports, and verdicts as hook output.
+//! Hook input as reports, and outputs as hook output.
 
 use super::shell;
-use crate::model::*;
+use crate::{
+    model::{Beginning, Ending, Failure, HookOutput, InboxBatch, Report, ToolBatch, ToolCall},
+    text,
+};
 use serde::Deserialize;
 use serde_json::{json, value::RawValue};
 use std::{
@@ -67,17 +70,17 @@ impl Hook {
     }
 
     /// What the hook is to print.
-    pub fn output(&self, verdict: &Verdict<String>) -> String {
+    pub fn output(&self, output: &HookOutput<String>) -> String {
         let permission = |decision, reason: &str| json!({"hookSpecificOutput": {"hookEventName": self.event, "permissionDecision": decision, "permissionDecisionReason": reason}});
-        match verdict {
-            Verdict::Pass => return String::new(),
-            Verdict::Context(text) => {
+        match output {
+            HookOutput::Pass => return String::new(),
+            HookOutput::Context(text) => {
                 json!({"hookSpecificOutput": {"hookEventName": self.event, "additionalContext": text}})
             }
-            Verdict::Allow => permission("allow", ""),
-            Verdict::Refuse(text) if self.event == "PreToolUse" => permission("deny", text),
-            Verdict::Refuse(text) => json!({"decision": "block", "reason": text}),
-            Verdict::Halt(text) => json!({"continue": false, "stopReason": text}),
+            HookOutput::Allow => permission("allow", ""),
+            HookOutput::Refuse(text) if self.event == "PreToolUse" => permission("deny", text),
+            HookOutput::Refuse(text) => json!({"decision": "block", "reason": text}),
+            HookOutput::Halt(text) => json!({"continue": false, "stopReason": text}),
         }
         .to_string()
     }
@@ -102,7 +105,7 @@ impl Input<'_> {
                 Report::Began { conversation: self.session_id.clone(), how }
             }
             "UserPromptSubmit" => {
-                Report::Prompted { turn: self.prompt_id.clone(), post: Post::recognise(&self.prompt) }
+                Report::Prompted { turn: self.prompt_id.clone(), post: InboxBatch::recognise(&self.prompt) }
             }
             "PostToolUseFailure" => Report::ToolFailed,
             "Stop" => ended(Ending::Done { words, background: !self.background_tasks.is_empty() }),
@@ -121,7 +124,7 @@ impl Input<'_> {
         })
     }
 
-    fn batch(&self) -> Batch {
+    fn batch(&self) -> ToolBatch {
         let calls: Vec<Call> = serde_json::from_str(&self.tool_calls).unwrap_or_default();
         let mut hasher = DefaultHasher::new();
         for call in &calls {
@@ -133,7 +136,7 @@ impl Input<'_> {
         };
         let rules = ["<tool_use_error>File is in a directory that is denied", "Permission to use"];
         let denied = calls.iter().filter(|call| says(call, &rules));
-        Batch {
+        ToolBatch {
             fingerprint: hasher.finish(),
             rejected: !calls.is_empty()
                 && calls.iter().all(|call| says(call, &["<tool_use_error>", "Permission ", "PreToolUse:"])),

@@ -3,8 +3,8 @@
 use super::UserSettings;
 use crate::{
     config::{Config, Role},
+    error::Result,
     files,
-    model::Result,
     project::Project,
     protocol::HOOK_TOOL,
     terminal::Program,

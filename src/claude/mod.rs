@@ -10,12 +10,10 @@ mod settings;
 mod shell;
 pub mod signals;
 
-pub use {
-    launch::{Recipe, STATUS_LINE_VARIABLE},
-    program::{OLDEST, PINNED, locate},
-    sandbox::need_sandbox,
-    settings::UserSettings,
-};
+pub use launch::{Recipe, STATUS_LINE_VARIABLE};
+pub use program::{OLDEST, PINNED, locate};
+pub use sandbox::need_sandbox;
+pub use settings::UserSettings;
 
 /// Tells a hook where its own agent's inbox socket is.
 pub const INBOX_VARIABLE: &str = "CLAUDE_CODE_MESSAGING_SOCKET";

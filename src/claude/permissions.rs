@@ -3,7 +3,7 @@
 use super::sandbox;
 use crate::{
     config::{Config, Role},
-    model::Result,
+    error::Result,
     project::Project,
 };
 use serde_json::{Value, json};

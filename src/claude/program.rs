@@ -1,6 +1,9 @@
 //! Finding a Claude Code that is new enough.
 
-use crate::model::{Error, Result, text};
+use crate::{
+    error::{Error, Result},
+    text,
+};
 use std::{
     path::PathBuf,
     process::{Command, Stdio},

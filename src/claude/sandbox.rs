@@ -2,7 +2,8 @@
 
 use crate::{
     config::{Config, Role, Scope},
-    model::{Error, Result, text},
+    error::{Error, Result},
+    text,
 };
 use std::{
     path::{Path, PathBuf},

@@ -1,6 +1,6 @@
 //! The user's own Claude Code settings, which teamctl reads and never writes.
 
-use crate::model::{Error, Result};
+use crate::error::{Error, Result};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 

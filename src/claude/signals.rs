@@ -1,11 +1,14 @@
 //! What Claude Code says about itself outside its hooks: status reports on the terminal, and the status line's input.
 
-use crate::model::{Pulse, Time, Usage, text};
+use crate::{
+    model::{ReportedActivity, Time, Usage},
+    text,
+};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::Value;
 
 /// Reads the body of an OSC 7501 report.
-pub fn pulse(body: &str) -> Option<Pulse> {
+pub fn activity(body: &str) -> Option<ReportedActivity> {
     let field = |name| body.split(':').find_map(|field| field.strip_prefix(name)?.strip_prefix('='));
     // These are about a subagent or a background task.
     if field("id").is_some() {
@@ -14,10 +17,10 @@ pub fn pulse(body: &str) -> Option<Pulse> {
     let message = field("msg").and_then(|encoded| BASE64_STANDARD.decode(encoded).ok()).unwrap_or_default();
     let message = text::clip(&text::line(&String::from_utf8_lossy(&message)), 200);
     match field("state")? {
-        "idle" | "done" | "error" => Some(Pulse::Idle),
-        "working" => Some(Pulse::Working(message)),
-        "blocked" if message.is_empty() => Some(Pulse::Blocked("is showing a dialog".into())),
-        "blocked" => Some(Pulse::Blocked(message)),
+        "idle" | "done" | "error" => Some(ReportedActivity::Idle),
+        "working" => Some(ReportedActivity::Working(message)),
+        "blocked" if message.is_empty() => Some(ReportedActivity::Blocked("is showing a dialog".into())),
+        "blocked" => Some(ReportedActivity::Blocked(message)),
         _ => None,
     }
 }
@@ -41,8 +44,8 @@ mod tests {
     #[test]
     fn a_report_loses_its_control_characters_and_a_subagents_is_ignored() {
         let body = format!("state=blocked:app=claude-code:msg={}", BASE64_STANDARD.encode("run\x1b[2J\nit"));
-        assert_eq!(pulse(&body), Some(Pulse::Blocked("run[2J it".into())));
-        assert_eq!(pulse("state=done:id=task1"), None);
+        assert_eq!(activity(&body), Some(ReportedActivity::Blocked("run[2J it".into())));
+        assert_eq!(activity("state=done:id=task1"), None);
     }
 
     #[test]

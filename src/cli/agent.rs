@@ -1,14 +1,15 @@
 //! The verbs that act on one agent.
 
 use super::output::{self, note};
-use crate::model::Result;
 use crate::{
-    briefing::Voice,
+    briefing::Renderer,
     config::{Config, Role},
     engine::{Link, Setup},
-    model::*,
+    error::{Error, Result},
+    model::{AgentStatus, Done, Op},
     project::Project,
     protocol::Request,
+    text,
 };
 
 /// The role that the user means, for commands that do not go through the engine.
@@ -33,7 +34,7 @@ pub struct Prompt {
 impl Prompt {
     pub fn run(self, project: &Project) -> Result<()> {
         let config = Setup::load(project)?.config;
-        output::data(Voice::for_agents(config.clone()).prompt(role(&config, &self.agent)?).trim_end());
+        output::data(Renderer::for_agents(config.clone()).prompt(role(&config, &self.agent)?).trim_end());
         Ok(())
     }
 }

@@ -1,14 +1,15 @@
 use super::output::note;
-use crate::model::Result;
 use crate::{
     engine::Link,
-    model::*,
+    error::{Error, Result},
+    model::{AgentState, Done, Frame, Status},
     project::Project,
     protocol::{Kind, Packet, Request},
     terminal::{
         DetachKey, Painter,
         user::{self, Takeover},
     },
+    text,
 };
 use std::{io::Read, sync::mpsc, thread};
 

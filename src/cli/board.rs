@@ -2,8 +2,12 @@ use super::{
     output::{self, BOLD, DIM, Format, note, plain},
     perform, text_or_stdin,
 };
-use crate::model::Result;
-use crate::{engine::Link, model::*, project::Project};
+use crate::{
+    engine::Link,
+    error::Result,
+    model::{BoardView, Entry, EntryId, Op, Subject},
+    project::Project,
+};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  teamctl board add \"No inline styles\"\n  teamctl board retire 3")]

@@ -1,6 +1,11 @@
 use super::output;
-use crate::model::Result;
-use crate::{claude::UserSettings, engine::Setup, model::*, project::Project};
+use crate::{
+    claude::UserSettings,
+    engine::Setup,
+    error::{Error, Result},
+    project::Project,
+    text,
+};
 
 #[derive(clap::Args)]
 pub struct Check {

@@ -1,16 +1,17 @@
 use super::output::{self, BOLD, note, paint};
-use crate::model::Result;
 use crate::{
     briefing::Preset,
     claude,
     dashboard::{self, Narration},
     engine::Link,
+    error::{Error, Result},
     files,
-    model::*,
+    model::{Language, LogEntry, LogKind, TEAM_FILE},
     project,
     rehearsal::{self, Stage, Story},
     store::Store,
     terminal::user,
+    text,
 };
 use std::{
     path::{Path, PathBuf},

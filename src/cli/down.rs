@@ -1,5 +1,5 @@
 use super::output::note;
-use crate::{engine::Link, model::Result, project::Project};
+use crate::{engine::Link, error::Result, project::Project};
 
 #[derive(clap::Args)]
 pub struct Down {

@@ -1,6 +1,11 @@
 use super::output::{self, note};
-use crate::model::Result;
-use crate::{engine::Link, model::*, project::Project};
+use crate::{
+    engine::Link,
+    error::{Error, Result},
+    model::{AgentState, Done, LessonView, Op, Remedy, Status, Subject},
+    project::Project,
+    text,
+};
 use std::time::Duration;
 
 #[derive(clap::Args)]

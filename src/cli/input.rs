@@ -1,6 +1,9 @@
 //! Reading a text argument.
 
-use crate::model::{Error, Result, text::MESSAGE_LIMIT};
+use crate::{
+    error::{Error, Result},
+    text::MESSAGE_LIMIT,
+};
 use std::io::Read;
 
 /// A text argument, or with `-` standard input.

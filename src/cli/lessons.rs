@@ -2,8 +2,12 @@ use super::{
     output::{BOLD, DIM, Format, paint},
     perform,
 };
-use crate::model::Result;
-use crate::{engine::Link, model::*, project::Project};
+use crate::{
+    engine::Link,
+    error::Result,
+    model::{LessonId, LessonView, Op},
+    project::Project,
+};
 use clap::builder::styling::{AnsiColor, Style};
 
 #[derive(clap::Args)]

@@ -1,10 +1,11 @@
 use super::output::{self, BOLD, DIM, Format, paint};
-use crate::model::Result;
 use crate::{
     engine::{Link, Setup},
-    model::*,
+    error::Result,
+    model::{LogEntry, LogKind},
     project::Project,
     store::{Position, Store},
+    text,
 };
 
 #[derive(clap::Args)]
@@ -63,5 +64,5 @@ impl Log {
 pub fn line(entry: &LogEntry) -> String {
     let words = output::indented(&entry.text, 4);
     let words = if entry.kind == LogKind::State { paint(DIM, &words) } else { words };
-    format!("{} {}: {words}", paint(DIM, &local(entry.at, "%m-%d %T")), paint(BOLD, &entry.parties()))
+    format!("{} {}: {words}", paint(DIM, &text::local_time(entry.at, "%m-%d %T")), paint(BOLD, &entry.parties()))
 }

@@ -1,8 +1,14 @@
 //! Messages to and from the user.
 
 use super::output::{self, BOLD, DIM, Format, note, paint};
-use crate::model::Result;
-use crate::{engine::Link, model::*, project::Project, protocol::Request};
+use crate::{
+    engine::Link,
+    error::{Error, Result},
+    model::{Done, MessageView, Op},
+    project::Project,
+    protocol::Request,
+    text,
+};
 
 #[derive(clap::Args)]
 #[command(
@@ -48,9 +54,9 @@ pub struct Inbox {
 
 impl Inbox {
     pub fn run(self, project: &Project) -> Result<()> {
-        let letters: Vec<Letter> = Link::open(project)?.ask(Op::Inbox { all: self.all })?;
-        let letter = |letter: &Letter| {
-            let (from, at) = (paint(BOLD, letter.from.as_str()), paint(DIM, &local(letter.at, "%F %T")));
+        let letters: Vec<MessageView> = Link::open(project)?.ask(Op::Inbox { all: self.all })?;
+        let letter = |letter: &MessageView| {
+            let (from, at) = (paint(BOLD, letter.from.as_str()), paint(DIM, &text::local_time(letter.at, "%F %T")));
             format!("{from} {at}\n  {}", output::indented(&letter.text, 2))
         };
         let nothing = "No new messages. `teamctl inbox --all` shows earlier ones.";

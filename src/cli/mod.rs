@@ -21,7 +21,8 @@ mod wait;
 
 use crate::{
     engine::Link,
-    model::{Done, Error, Exit, Need, Op, Result},
+    error::{Error, Exit, Result},
+    model::{Done, Need, Op},
     project::Project,
 };
 use clap::{CommandFactory, Parser, Subcommand};

@@ -1,6 +1,9 @@
 //! Printing. Data goes to standard output, and everything else to standard error.
 
-use crate::model::{Error, Exit, text};
+use crate::{
+    error::{Error, Exit},
+    text,
+};
 use clap::builder::styling::{AnsiColor, Style};
 use serde::Serialize;
 use std::{io::Write, time::Duration};

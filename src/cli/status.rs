@@ -1,6 +1,11 @@
 use super::output::{self, BOLD, DIM, Format, header, paint, plain};
-use crate::model::Result;
-use crate::{engine::Link, model::*, project::Project};
+use crate::{
+    engine::Link,
+    error::Result,
+    model::{AgentState, AgentStatus, Status, Subject},
+    project::Project,
+    text,
+};
 use clap::builder::styling::{AnsiColor, Style};
 
 #[derive(clap::Args)]

@@ -2,8 +2,12 @@ use super::{
     output::{self, BOLD, DIM, Format, plain},
     perform, text_or_stdin,
 };
-use crate::model::Result;
-use crate::{engine::Link, model::*, project::Project};
+use crate::{
+    engine::Link,
+    error::Result,
+    model::{Op, Subject, Task, TaskId},
+    project::Project,
+};
 
 #[derive(clap::Args)]
 #[command(

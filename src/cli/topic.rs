@@ -2,8 +2,12 @@ use super::{
     output::{self, BOLD, DIM, Format, paint, plain},
     perform, text_or_stdin,
 };
-use crate::model::Result;
-use crate::{engine::Link, model::*, project::Project};
+use crate::{
+    engine::Link,
+    error::Result,
+    model::{Op, Remark, Subject, Topic, TopicId},
+    project::Project,
+};
 
 #[derive(clap::Args)]
 #[command(

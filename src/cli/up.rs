@@ -1,13 +1,13 @@
 use super::output::{self, note};
-use crate::model::Result;
 use crate::{
     claude::{self, UserSettings},
     config::{Config, Grant},
     engine::{Link, Setup, untrusted},
-    model::*,
+    error::{Error, Exit, Result},
+    model::{AgentName, AgentState, AgentStatus, Need, Op, Plan, Remedy, Status, Subject},
     project::Project,
     protocol::Request,
-    supervisor,
+    supervisor, text,
 };
 use std::{io::IsTerminal, path::PathBuf};
 

@@ -1,6 +1,11 @@
 use super::output;
-use crate::model::Result;
-use crate::{engine::Link, model::*, project::Project};
+use crate::{
+    engine::Link,
+    error::{Error, Result},
+    model::{Status, Subject},
+    project::Project,
+    text,
+};
 use std::{sync::mpsc, time::Duration};
 
 #[derive(clap::Args)]

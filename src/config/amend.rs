@@ -1,7 +1,10 @@
 //! Adding a lesson to the text of team.toml, a role file or CLAUDE.md, and leaving the rest as it was.
 
 use super::Role;
-use crate::model::{Error, Result, text};
+use crate::{
+    error::{Error, Result},
+    text,
+};
 use toml_edit::{Array, DocumentMut, Item, RawString, TableLike, Value, value};
 
 const BEGIN: &str = "<!-- teamctl:lessons -->";

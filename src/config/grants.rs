@@ -1,7 +1,7 @@
 //! The parts of team.toml that run programs or widen permissions, and so need the user's consent.
 
 use super::Config;
-use crate::model::text;
+use crate::text;
 use serde_json::json;
 
 /// The modes in which Claude Code asks less than it does in `manual`.

@@ -1,12 +1,20 @@
 //! Builds the team from team.toml, and finds every error in one pass.
 
 use super::{
+    Config, Connection, Source, keys,
     reader::{self, Node, Reader, Section, Text},
-    *,
+    role,
 };
 use crate::{
+    error::{Error, Result, suggest},
     files,
-    model::{Error, Result, TEAM_FILE, suggest},
+    model::{Language, TEAM_FILE},
+    text,
+};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    time::Duration,
 };
 use toml::{
     Spanned,

@@ -9,9 +9,14 @@ mod reader;
 mod role;
 mod scope;
 
-pub use {grants::Grant, load::load, scope::Scope};
+pub use grants::Grant;
+pub use load::load;
+pub use scope::Scope;
 
-use crate::model::{AgentName, BoardFile, Language, text};
+use crate::{
+    model::{AgentName, BoardFile, Language},
+    text,
+};
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},

@@ -5,8 +5,10 @@ use super::{
     keys::{Key, Kind},
 };
 use crate::{
+    error::{Error, Place, Result, suggest},
     files,
-    model::{Error, Place, Result, TEAM_FILE, suggest, text},
+    model::TEAM_FILE,
+    text,
 };
 use std::{
     collections::BTreeMap,

@@ -1,10 +1,12 @@
 //! The `[roles]` tables: names, prompts and defaults.
 
 use super::{
+    Process, ROLE_LIMIT, Role, find, front_matter, keys,
     reader::{Node, Reader, Section, Text},
-    *,
+    scope::Scope,
 };
-use crate::model::suggest;
+use crate::{error::suggest, model::AgentName, text};
+use std::path::{Path, PathBuf};
 use toml::Spanned;
 
 /// Names that mean something else in a message's address or in a board's tag.

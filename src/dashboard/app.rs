@@ -1,6 +1,12 @@
 //! What the dashboard knows and shows. It does no I/O: events come in, and commands go out.
 
-use crate::model::*;
+use crate::{
+    error::Result,
+    model::{
+        AgentName, AgentStatus, BoardView, Entry, Frame, LogEntry, LogKind, MessageView, Modes, Need, Op, Reply,
+        Revision, Row, Size, Status, Task, Time, Topic, TopicId,
+    },
+};
 use ratatui::layout::Rect;
 use std::collections::{BTreeMap, VecDeque};
 
@@ -55,7 +61,7 @@ pub enum Mode {
     Asking(Question, tui_input::Input),
     Confirming(String, Op),
     Help,
-    Inbox(Vec<Letter>),
+    Inbox(Vec<MessageView>),
 }
 
 #[derive(Clone, Debug)]

@@ -1,7 +1,13 @@
 //! What each key and each click does.
 
-use super::{app::*, keys};
-use crate::model::*;
+use super::{
+    app::{App, Command, Mode, Question, Spot, View},
+    keys,
+};
+use crate::{
+    model::{Modes, Op, Remedy},
+    text,
+};
 use crossterm::event::{
     Event as Input, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
 };

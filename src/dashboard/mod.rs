@@ -8,10 +8,10 @@ mod sources;
 #[cfg(test)]
 mod tests;
 
-use crate::model::Result;
 use crate::{
     engine::Link,
-    model::*,
+    error::{Error, Result},
+    model::Time,
     project::Project,
     terminal::user::{self, Takeover},
 };

@@ -1,13 +1,14 @@
 //! The threads that bring the dashboard its events and carry out its commands. None of them can hold up a key.
 
 use super::app::{Command, Event, LOG_LENGTH, Update};
-use crate::model::Result;
 use crate::{
     engine::Link,
-    model::*,
+    error::{Error, Result},
+    model::{AgentName, AgentState, Done, LogEntry, Reply, Size, Status, Subject},
     project::Project,
     protocol::{Client, Kind, Packet, Request},
     store::{Position, Store},
+    text,
 };
 use std::{
     collections::BTreeMap,

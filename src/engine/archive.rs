@@ -1,8 +1,12 @@
 //! Moving a finished run's boards into the archive, beside its retro.md.
 
-use super::*;
-use crate::files;
-use crate::model::Result;
+use super::Engine;
+use crate::{
+    error::{Error, Result},
+    files,
+    model::{AgentName, BoardFile, Figures, LogEntry, LogKind, Retrospective},
+    text,
+};
 use std::path::PathBuf;
 
 impl Engine {
@@ -18,7 +22,7 @@ impl Engine {
             self.store.log(self.team.saved.run.log_start, None, None)?.into_iter().unzip();
         let retrospective = self.retrospective(archive.clone(), log);
         let folder = self.project.root.join(archive);
-        files::write(&folder.join("retro.md"), &self.voice().retro(&retrospective))?;
+        files::write(&folder.join("retro.md"), &self.renderer().retro(&retrospective))?;
         for (file, name) in BoardFile::BOTH.into_iter().zip(["WHITEBOARD.md", "DISCUSSIONS.md"]) {
             let (from, to) = (self.project.root.join(self.config().file(file)), folder.join(name));
             if from.exists() {
@@ -40,7 +44,8 @@ impl Engine {
         let run = &self.team.saved.run;
         let goal: String = text::fold(run.goal.as_deref().unwrap_or_default()).chars().take(40).collect();
         let words = goal.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-        let name = words.fold(local(run.started.unwrap_or(self.team.now.wall), "%F"), |name, word| name + "-" + word);
+        let name = words
+            .fold(text::local_time(run.started.unwrap_or(self.team.now.wall), "%F"), |name, word| name + "-" + word);
         let names =
             (1..).map(|n| self.config().archive.join(if n == 1 { name.clone() } else { format!("{name}-{n}") }));
         names.into_iter().find(|folder| !self.project.root.join(folder).exists()).unwrap_or_default()

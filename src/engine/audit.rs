@@ -2,9 +2,15 @@
 
 use super::{
     boards::{read, successor},
-    *,
+    stored,
 };
-use crate::board::{Discussions, Whiteboard};
+use crate::{
+    board::{Discussions, Whiteboard},
+    config::Config,
+    error::{Error, Place},
+    model::BoardFile,
+    project::Project,
+};
 
 /// The errors, and what is only worth mentioning.
 pub fn audit_boards(project: &Project, config: &Config) -> (Vec<Error>, Vec<String>) {

@@ -1,11 +1,13 @@
 //! Showing a lesson as a change to a file, and making that change.
 
-use super::*;
-use crate::model::Result;
+use super::{AttemptError, Engine, setup::Setup};
 use crate::{
     board,
-    config::{self, amend},
+    config::{self, Config, amend},
+    error::{Error, Result},
     files::{self, Stamp},
+    model::{Actor, Answer, Lesson, LessonScope, LessonView, TEAM_FILE},
+    text,
 };
 use std::path::PathBuf;
 
@@ -52,7 +54,7 @@ impl Engine {
         let old = files::read(&path, config::FILE_LIMIT)?.unwrap_or_default();
         let new = match (scope, role) {
             (LessonScope::Project, _) => {
-                amend::notes(&old, &self.voice().lessons_heading(), &without_imports(&board::escape(text)))
+                amend::notes(&old, &self.renderer().lessons_heading(), &without_imports(&board::escape(text)))
             }
             (_, Some(role)) if role.prompt.lines().any(|line| line == text) => old.clone(),
             (_, Some(role)) if role.prompt_file.is_some() => amend::paragraph(&old, text),
@@ -87,14 +89,14 @@ impl Engine {
         Ok(lessons.into_iter().map(view).collect())
     }
 
-    pub(super) fn apply_lesson(&self, lesson: &Lesson) -> Result<String, Setback> {
+    pub(super) fn apply_lesson(&self, lesson: &Lesson) -> Result<String, AttemptError> {
         let Change { file, stamp, old, new } = self.change(&Setup::load(&self.project)?.config, lesson)?;
         let path = self.project.root.join(&file);
         files::make_folder_for(&path)?;
         if new != old && !files::replace(&path, &new, stamp)? {
-            return Err(Setback::Overtaken);
+            return Err(AttemptError::FileChanged);
         }
-        Ok(self.voice_for(&Actor::User).say(&Answer::LessonApplied {
+        Ok(self.renderer_for(&Actor::User).say(&Answer::LessonApplied {
             lesson: lesson.id,
             file: file.display().to_string(),
             changed: new != old,

@@ -1,8 +1,12 @@
 //! A front end's way to the engine: through the supervisor if there is one, or else in its own process.
 
-use super::*;
-use crate::model::Result;
-use crate::protocol::{Client, Request, TOKEN_VARIABLE};
+use super::Engine;
+use crate::{
+    error::{Error, Result},
+    model::{Actor, Op, Reply, Subject},
+    project::{Lock, Project},
+    protocol::{Client, Request, TOKEN_VARIABLE},
+};
 
 pub enum Link {
     Supervisor(Client),

@@ -11,21 +11,20 @@ mod link;
 mod setup;
 mod survivors;
 
-pub use {
-    audit::audit_boards,
-    link::Link,
-    setup::{Setup, untrusted},
-    survivors::end_survivors,
-};
+pub use audit::audit_boards;
+pub use link::Link;
+pub use setup::{Setup, untrusted};
+pub use survivors::end_survivors;
 
-use crate::model::Result;
 use crate::{
-    briefing::Voice,
+    briefing::Renderer,
     config::Config,
-    model::*,
+    error::{Error, Result},
+    model::{Actor, Answer, Done, LogEntry, MessageBody, Now, Op, Reply, Status, Time},
     project::{Lock, Project},
     store::Store,
     team::{Effect, Outcome, Saved, Team},
+    text,
 };
 use boards::Boards;
 use std::{
@@ -40,7 +39,7 @@ pub struct Engine {
     store: Store,
     boards: Boards,
     /// For agents, and for the user.
-    voices: [OnceCell<Voice>; 2],
+    renderers: [OnceCell<Renderer>; 2],
     /// The zero of the `awake` clock.
     opened: Instant,
     /// Goes up with each commit that stored something.
@@ -58,9 +57,18 @@ impl Engine {
             store.load(kind, |key, value| table.load(key, value))?;
         }
         let team = Team::new(setup.config, saved, Now { wall: Time::now(), awake: Duration::ZERO });
-        let (boards, voices, opened) = (Boards::default(), Default::default(), Instant::now());
-        let mut engine =
-            Self { project, team, store, boards, voices, opened, commits: 0, edits: Default::default(), _lock: lock };
+        let (boards, renderers, opened) = (Boards::default(), Default::default(), Instant::now());
+        let mut engine = Self {
+            project,
+            team,
+            store,
+            boards,
+            renderers,
+            opened,
+            commits: 0,
+            edits: Default::default(),
+            _lock: lock,
+        };
         engine.recall_boards();
         Ok(engine)
     }
@@ -69,21 +77,21 @@ impl Engine {
         &self.team.config
     }
 
-    pub fn voice(&self) -> &Voice {
-        self.voices[0].get_or_init(|| Voice::for_agents(self.config().clone()))
+    pub fn renderer(&self) -> &Renderer {
+        self.renderers[0].get_or_init(|| Renderer::for_agents(self.config().clone()))
     }
 
-    pub fn voice_for(&self, reader: &Actor) -> &Voice {
+    pub fn renderer_for(&self, reader: &Actor) -> &Renderer {
         match reader {
-            Actor::User => self.voices[1].get_or_init(|| Voice::for_user(self.config().clone())),
-            _ => self.voice(),
+            Actor::User => self.renderers[1].get_or_init(|| Renderer::for_user(self.config().clone())),
+            _ => self.renderer(),
         }
     }
 
     /// Carries out an operation. When this returns, it is stored.
     pub fn ask(&mut self, actor: &Actor, op: &Op) -> Result<Reply> {
         self.set_clock();
-        self.team.authorise(actor, op).map_err(|refusal| self.voice_for(actor).refuse(&refusal))?;
+        self.team.authorise(actor, op).map_err(|refusal| self.renderer_for(actor).refuse(&refusal))?;
         // An editor can save a board between our reading and our writing it. The operation then starts over.
         for _ in 0..10 {
             self.sync_boards(op);
@@ -98,21 +106,21 @@ impl Engine {
             };
             match reply {
                 Ok(reply) => return Ok(reply),
-                Err(Setback::Error(error)) => return Err(error),
-                Err(Setback::Overtaken) => {}
+                Err(AttemptError::Error(error)) => return Err(error),
+                Err(AttemptError::FileChanged) => {}
             }
         }
         Err(Error::new("the board files keep changing", "stop whatever is rewriting them, then try again"))
     }
 
-    fn decide(&mut self, actor: &Actor, op: &Op) -> Result<Reply, Setback> {
-        let outcome = self.team.ask(actor, op).map_err(|refusal| self.voice_for(actor).refuse(&refusal))?;
+    fn decide(&mut self, actor: &Actor, op: &Op) -> Result<Reply, AttemptError> {
+        let outcome = self.team.ask(actor, op).map_err(|refusal| self.renderer_for(actor).refuse(&refusal))?;
         Ok(match outcome {
             Outcome::Done { answer, edit, sent } => {
                 if let Some(edit) = edit {
                     self.edit_boards(&edit, actor)?;
                 }
-                let text = self.voice_for(actor).say(&answer);
+                let text = self.renderer_for(actor).say(&answer);
                 match answer {
                     Answer::Restarting { agents } | Answer::Stopping { agents } => {
                         Reply::Done(Done { text, sent, agents })
@@ -121,7 +129,7 @@ impl Engine {
                 }
             }
             Outcome::Mail(mail) => {
-                Reply::Messages(mail.iter().map(|mail| self.voice_for(actor).letter(mail)).collect())
+                Reply::Messages(mail.iter().map(|mail| self.renderer_for(actor).letter(mail)).collect())
             }
             Outcome::View(Reply::Status(status)) => Reply::Status(Box::new(self.complete(*status))),
             Outcome::View(reply) => reply,
@@ -143,7 +151,7 @@ impl Engine {
     fn complete(&mut self, mut status: Status) -> Status {
         for agent in &mut status.agents {
             if let Some(at) = agent.resets_at {
-                agent.detail = format!("until {}: {}", local(at, "%a %H:%M"), agent.detail);
+                agent.detail = format!("until {}: {}", text::local_time(at, "%a %H:%M"), agent.detail);
             }
         }
         let pending = status.running.then(|| self.pending()).flatten();
@@ -175,9 +183,9 @@ impl Engine {
 
     fn commit(&mut self) -> Result<()> {
         let happenings = std::mem::take(&mut self.team.log);
-        let worded = |happening: crate::team::Happening| match happening.notice {
-            Some(Notice::Message { text }) => LogEntry { text, ..happening.entry },
-            Some(notice) => LogEntry { text: self.voice().say(&notice), ..happening.entry },
+        let worded = |happening: crate::team::PendingLogEntry| match happening.notice {
+            Some(MessageBody::Message { text }) => LogEntry { text, ..happening.entry },
+            Some(notice) => LogEntry { text: self.renderer().say(&notice), ..happening.entry },
             None => happening.entry,
         };
         let log: Vec<_> = happenings.into_iter().map(worded).collect();
@@ -214,13 +222,13 @@ fn stored(project: &Project, kinds: &[&str]) -> Saved {
 }
 
 /// Why a step did not go through.
-enum Setback {
+enum AttemptError {
     Error(Error),
     /// A board file changed after it was read.
-    Overtaken,
+    FileChanged,
 }
 
-impl From<Error> for Setback {
+impl From<Error> for AttemptError {
     fn from(error: Error) -> Self {
         Self::Error(error)
     }

@@ -1,8 +1,16 @@
 //! Loading a whole team, and `up`.
 
-use super::*;
-use crate::model::Result;
-use crate::{briefing, config, files};
+use super::{AttemptError, Engine};
+use crate::{
+    briefing, config,
+    config::Config,
+    error::{Error, Result},
+    files,
+    model::{Actor, Plan, Up},
+    project::Project,
+    text,
+};
+use std::sync::Arc;
 
 /// A team whose team.toml, role files and templates are all in order.
 pub struct Setup {
@@ -71,12 +79,12 @@ impl Engine {
         }
     }
 
-    pub(super) fn up(&mut self, Up { goal, dry_run, trust, .. }: Up) -> Result<Plan, Setback> {
+    pub(super) fn up(&mut self, Up { goal, dry_run, trust, .. }: Up) -> Result<Plan, AttemptError> {
         let config = Setup::load(&self.project)?.config;
         let goal = self
             .team
             .goal_for(&config, goal.as_deref())
-            .map_err(|refusal| self.voice_for(&Actor::User).refuse(&refusal))?;
+            .map_err(|refusal| self.renderer_for(&Actor::User).refuse(&refusal))?;
         if dry_run {
             return Ok(Plan { write: self.files_to_seed(&config, goal.as_deref())?, ..self.team.plan(&config) });
         }
@@ -94,7 +102,7 @@ impl Engine {
 
     /// Returns the team as it was.
     fn configure(&mut self, config: Arc<Config>) -> Arc<Config> {
-        self.voices = Default::default();
+        self.renderers = Default::default();
         std::mem::replace(&mut self.team.config, config)
     }
 }

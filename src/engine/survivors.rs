@@ -1,7 +1,7 @@
 //! The processes of a team whose supervisor is gone.
 
-use super::*;
-use crate::terminal::processes::Family;
+use super::stored;
+use crate::{project::Project, terminal::processes::Family};
 
 /// Ends what a supervisor that was killed has left running. This works with a broken team.toml or database too,
 /// since the processes are also known by their mark.

@@ -1,5 +1,6 @@
 //! Names, numbers and times.
 
+use crate::text;
 use serde::{Deserialize, Serialize};
 use std::{fmt, sync::Arc, time::Duration};
 
@@ -28,7 +29,7 @@ macro_rules! numbers {
         impl std::str::FromStr for $name {
             type Err = &'static str;
             fn from_str(text: &str) -> Result<Self, Self::Err> {
-                super::text::narrow(text).trim_start_matches('#').parse().map(Self).map_err(|_| "give a number, as the listing shows it")
+                text::narrow(text).trim_start_matches('#').parse().map(Self).map_err(|_| "give a number, as the listing shows it")
             }
         }
     )*};
@@ -39,9 +40,9 @@ numbers! {
     /// Counts changes to the board's entries.
     Revision,
     /// Counts one agent's processes, so that a late report from an earlier one is dropped.
-    Launch,
+    LaunchId,
     /// One write to an agent's inbox, which carries one or more messages.
-    PostId,
+    BatchId,
 }
 
 /// A role's key in team.toml, which is also its agent's name.
@@ -107,11 +108,6 @@ impl fmt::Display for Actor {
 
 /// Wall-clock time.
 pub type Time = jiff::Timestamp;
-
-/// Formats a time in the user's time zone.
-pub fn local(time: Time, format: &str) -> String {
-    time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime(format).to_string()
-}
 
 /// The two clocks. Deadlines use `awake`, which stands still while the machine sleeps.
 #[derive(Clone, Copy, Debug, Default)]

@@ -1,6 +1,11 @@
 //! Things to be said to an agent, as data. Each variant is a phrase of the same name in templates/.
 
-use super::*;
+use super::{
+    ids::{Actor, AgentName, EntryId, LessonId, TaskId, TopicId},
+    op::Subject,
+    run::Retro,
+    work::TaskState,
+};
 use serde::{Deserialize, Serialize};
 
 /// A value whose `kind` names a phrase in one table of phrases.toml, and whose fields fill it in.
@@ -11,7 +16,7 @@ pub trait Phrase: Serialize {
 /// What a message says. These are stored, so a variant or a field can be added but not renamed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Notice {
+pub enum MessageBody {
     Message {
         text: String,
     },
@@ -123,7 +128,7 @@ pub struct Debt {
     pub stopped: bool,
 }
 
-impl Notice {
+impl MessageBody {
     /// Whether it belongs among the latest messages of a briefing. The others repeat what a briefing already says,
     /// and could contradict it later.
     pub fn lasting(&self) -> bool {
@@ -306,7 +311,7 @@ pub enum Refusal {
     },
 }
 
-impl Phrase for Notice {
+impl Phrase for MessageBody {
     const TABLE: &'static str = "notice";
 }
 

@@ -1,7 +1,13 @@
 //! What the user or an agent can ask for, and the answers.
 
-use super::*;
-use crate::model::Result;
+use super::{
+    ids::{Actor, AgentName, EntryId, LessonId, MessageId, TaskId, TopicId},
+    message::MessageView,
+    run::LessonView,
+    status::Status,
+    work::{BoardView, Task, Topic},
+};
+use crate::error::{Error, Result};
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
@@ -139,7 +145,7 @@ pub enum Reply {
     Topics(Vec<Topic>),
     Topic(Topic),
     Tasks(Vec<Task>),
-    Messages(Vec<Letter>),
+    Messages(Vec<MessageView>),
     Lessons(Vec<LessonView>),
     Screen(String),
 }
@@ -199,7 +205,7 @@ replies! {
     Topics(topics) => Vec<Topic> = topics,
     Topic(topic) => Topic = topic,
     Tasks(tasks) => Vec<Task> = tasks,
-    Messages(letters) => Vec<Letter> = letters,
+    Messages(letters) => Vec<MessageView> = letters,
     Lessons(lessons) => Vec<LessonView> = lessons,
     Screen(screen) => String = screen,
 }

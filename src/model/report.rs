@@ -1,6 +1,6 @@
 //! What an agent's process tells the team, and what it is told in return.
 
-use super::*;
+use super::ids::{BatchId, MessageId, ProcessId, Revision, Time};
 use std::path::PathBuf;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -20,7 +20,7 @@ pub enum Report {
     ToolsGone,
     Prompted {
         turn: String,
-        post: Option<PostId>,
+        post: Option<BatchId>,
     },
     ToolStarting {
         call: ToolCall,
@@ -29,14 +29,14 @@ pub enum Report {
     ToolFailed,
     /// A batch of tool calls is over, and the model is about to be asked again.
     ToolsDone {
-        batch: Batch,
+        batch: ToolBatch,
         subagent: bool,
     },
     TurnEnded {
         turn: String,
         how: Ending,
     },
-    Pulse(Pulse),
+    Activity(ReportedActivity),
     Usage(Usage),
     /// The user quit the agent from inside.
     Quit,
@@ -45,7 +45,7 @@ pub enum Report {
         killed: bool,
     },
     /// A hook ended before it had passed this on.
-    Undelivered(Handout),
+    Undelivered(DeliveredContext),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -73,7 +73,7 @@ pub enum Failure {
 
 /// What the agent says that it is doing.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Pulse {
+pub enum ReportedActivity {
     Idle,
     Working(String),
     Blocked(String),
@@ -106,7 +106,7 @@ pub struct Target {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Batch {
+pub struct ToolBatch {
     /// Equal for the same calls with the same arguments.
     pub fingerprint: u64,
     /// Every call was rejected before it ran.
@@ -117,7 +117,7 @@ pub struct Batch {
 
 /// What one hook passed to an agent.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Handout {
+pub struct DeliveredContext {
     pub mail: Vec<MessageId>,
     /// The board revision that the agent had before.
     pub revision: Revision,
@@ -126,7 +126,7 @@ pub struct Handout {
 
 /// The answer to a hook.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub enum Verdict<T> {
+pub enum HookOutput<T> {
     #[default]
     Pass,
     /// Add this to the model's next request.

@@ -1,6 +1,10 @@
 //! What a finished run leaves. The types that serialise are stored.
 
-use super::*;
+use super::{
+    ids::{AgentName, LessonId, Time},
+    log::LogEntry,
+    work::Task,
+};
 use serde::{Deserialize, Serialize};
 use std::{fmt, path::PathBuf};
 

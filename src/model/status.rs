@@ -1,6 +1,6 @@
 //! The team's status, as it is shown.
 
-use super::*;
+use super::ids::{AgentName, Revision, Time};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString)]

@@ -1,18 +1,19 @@
 //! Entries, topics and tasks.
 
-use super::*;
+use super::ids::{AgentName, EntryId, Revision, TaskId, TopicId};
+use crate::text;
 use serde::{Deserialize, Serialize};
 
 /// A line of the board, as it stands in the file.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Posted {
+pub struct BoardLine {
     pub tag: String,
     pub text: String,
     /// The topic that a decision came from.
     pub topic: Option<TopicId>,
 }
 
-impl Posted {
+impl BoardLine {
     /// The text without what is nested under it.
     pub fn first_line(&self) -> &str {
         self.text.lines().next().unwrap_or_default()
@@ -32,7 +33,7 @@ impl Posted {
 pub struct Entry {
     pub id: EntryId,
     #[serde(flatten)]
-    pub line: Posted,
+    pub line: BoardLine,
     /// The revision that brought it.
     pub revision: Revision,
 }
@@ -160,7 +161,7 @@ impl TaskState {
 #[derive(Clone, Debug, PartialEq)]
 pub enum BoardEdit {
     Add { tag: String, text: String },
-    Retire(Posted),
+    Retire(BoardLine),
     Open { topic: TopicId, question: String },
     Say { topic: TopicId, tag: String, text: String },
     Decide { topic: TopicId, decision: String, reason: String },

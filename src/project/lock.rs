@@ -1,7 +1,7 @@
 //! The locks that say who may run the engine.
 
 use super::Project;
-use crate::model::{Error, Result};
+use crate::error::{Error, Result};
 use std::{fs::File, sync::mpsc, time::Duration};
 
 /// A supervisor that is stopping has let go well within this.

@@ -6,8 +6,9 @@ mod trust;
 pub use lock::Lock;
 
 use crate::{
+    error::{Error, Result},
     files,
-    model::{Error, Result, TEAM_FILE},
+    model::TEAM_FILE,
 };
 use etcetera::BaseStrategy;
 use sha2::{Digest, Sha256};

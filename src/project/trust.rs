@@ -1,7 +1,7 @@
 //! The digests of what the user has agreed to let this project's team.toml do.
 
 use super::Project;
-use crate::{files, model::Result};
+use crate::{error::Result, files};
 use std::collections::BTreeSet;
 
 impl Project {

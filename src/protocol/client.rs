@@ -1,8 +1,12 @@
 //! The blocking client that every front end uses.
 
-use super::*;
-use crate::model::{Error, Exit, Reply, Result, Status};
+use super::{Hello, Kind, Packet, Request, VERSION, Welcome};
+use crate::{
+    error::{Error, Exit, Result},
+    model::{Reply, Status},
+};
 use std::{
+    io,
     io::{BufReader, Write},
     os::unix::net::UnixStream,
     path::Path,
@@ -131,7 +135,7 @@ impl Client {
 }
 
 fn lost(error: io::Error) -> Error {
-    use io::ErrorKind::*;
+    use io::ErrorKind::{BrokenPipe, ConnectionReset, TimedOut, UnexpectedEof, WouldBlock};
     match error.kind() {
         WouldBlock | TimedOut => Error::new("the supervisor did not answer in time", "try again"),
         UnexpectedEof | BrokenPipe | ConnectionReset => {

@@ -10,8 +10,10 @@ mod client;
 
 pub use client::{Client, HOOK_PATIENCE, LONG_PATIENCE, SOCKET_VARIABLE, TOKEN_VARIABLE};
 
-use crate::model::Result;
-use crate::model::{Address, Op, Size};
+use crate::{
+    error::Result,
+    model::{Address, Op, Size},
+};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::io;
 
@@ -22,7 +24,8 @@ pub const HEADER: usize = 5;
 /// Room for a hook's report of a very large write, or for a listing of the largest board.
 const BODY_LIMIT: usize = 64 << 20;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr)]
+#[repr(u8)]
 pub enum Kind {
     Hello = 1,
     Welcome,
@@ -46,13 +49,6 @@ pub enum Kind {
     Keys,
     Resize,
     Frame,
-}
-
-impl Kind {
-    const ALL: [Self; 14] = {
-        use Kind::*;
-        [Hello, Welcome, Down, Hook, Output, Hold, Tools, Call, Refused, Request, Reply, Keys, Resize, Frame]
-    };
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -125,7 +121,7 @@ impl Packet {
     /// The kind and the length of the body that follows.
     pub fn header([length @ .., kind]: [u8; HEADER]) -> io::Result<(Kind, usize)> {
         let length = u32::from_be_bytes(length) as usize;
-        match Kind::ALL.into_iter().find(|known| *known as u8 == kind) {
+        match Kind::from_repr(kind) {
             Some(kind) if length <= BODY_LIMIT => Ok((kind, length)),
             _ => Err(io::Error::new(io::ErrorKind::InvalidData, "not a teamctl packet, or one that is too large")),
         }

@@ -2,7 +2,8 @@
 
 use crate::{
     claude::PINNED,
-    model::{Error, Result, text},
+    error::{Error, Result},
+    text,
 };
 use std::{
     fs::{self, File},

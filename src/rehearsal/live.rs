@@ -1,8 +1,12 @@
 //! `check --live`: whether each thing that teamctl relies on works with one particular Claude Code.
 
 use super::{Request, Stage, Step};
-use crate::model::Result;
-use crate::{engine::Link, files, model::*};
+use crate::{
+    engine::Link,
+    error::{Error, Result},
+    files,
+    model::{AgentState, AgentStatus, Op},
+};
 use serde_json::json;
 use std::{path::PathBuf, time::Duration};
 

@@ -11,12 +11,10 @@ mod server;
 mod stage;
 mod story;
 
-pub use {
-    install::install,
-    live::prove,
-    request::{Purpose, Request},
-    script::{Gate, Step},
-    server::Model,
-    stage::Stage,
-    story::Story,
-};
+pub use install::install;
+pub use live::prove;
+pub use request::{Purpose, Request};
+pub use script::{Gate, Step};
+pub use server::Model;
+pub use stage::Stage;
+pub use story::Story;

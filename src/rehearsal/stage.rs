@@ -3,8 +3,9 @@
 use super::Model;
 use crate::{
     engine::Link,
+    error::{Error, Result},
     files,
-    model::{Error, Result, Status},
+    model::Status,
     project::Project,
 };
 use serde_json::json;

@@ -2,8 +2,10 @@
 
 use super::{Stage, Step};
 use crate::{
-    briefing, files,
-    model::{Error, Language, Result},
+    briefing,
+    error::{Error, Result},
+    files,
+    model::Language,
 };
 use serde_json::json;
 use std::{collections::BTreeMap, time::Duration};

@@ -1,12 +1,16 @@
 //! One client's connection, from the hello on.
 
 use super::{
+    State, Supervisor,
     identity::Caller,
+    wire,
     wire::{Reader, Writer},
-    *,
 };
-use crate::model::Result;
-use crate::protocol::*;
+use crate::{
+    error::{Error, Result},
+    model::{Actor, AgentName, Done, Op, Refusal, Reply, Report, Subject, Up},
+    protocol::{Hello, Kind, Packet, Request, VERSION, Welcome},
+};
 use std::{io, time::Duration};
 use tokio::{net::UnixStream, time::timeout};
 
@@ -80,14 +84,14 @@ impl Supervisor {
         match state.identify(connection.hello.token.as_deref(), connection.pid) {
             Caller::User => Ok(Actor::User),
             Caller::Agent(name) => Ok(Actor::Agent(name)),
-            Caller::Stray => Err(state.engine.voice().refuse(&Refusal::UserOnly)),
+            Caller::Stray => Err(state.engine.renderer().refuse(&Refusal::UserOnly)),
         }
     }
 
     fn need_user(&self, connection: &Connection) -> Result<()> {
         match self.actor(connection)? {
             Actor::User => Ok(()),
-            _ => Err(self.state().engine.voice().refuse(&Refusal::UserOnly)),
+            _ => Err(self.state().engine.renderer().refuse(&Refusal::UserOnly)),
         }
     }
 
@@ -134,7 +138,7 @@ impl Supervisor {
     fn terminal(&self, connection: &Connection, name: &str) -> Result<(AgentName, crate::terminal::Terminal)> {
         self.need_user(connection)?;
         let State { engine, agents, .. } = &mut *self.state();
-        let agent = engine.team.agent(name).map_err(|refusal| engine.voice_for(&Actor::User).refuse(&refusal))?;
+        let agent = engine.team.agent(name).map_err(|refusal| engine.renderer_for(&Actor::User).refuse(&refusal))?;
         Ok((agent.clone(), agents.entry(agent).or_default().terminal.clone()))
     }
 

@@ -1,11 +1,12 @@
 //! One hook's exchange: the report, any wait, the answer and its receipt.
 
-use super::{connection::Connection, *};
+use super::{State, Supervisor, connection::Connection};
 use crate::{
     claude::hooks::Hook,
+    model::{AgentName, HookOutput, LaunchId, Report},
     protocol::{Kind, Packet},
 };
-use std::{io, time::Duration};
+use std::{io, path::PathBuf, time::Duration};
 use tokio::time::timeout;
 
 /// How long a hook waits for posts to get into the inbox, so that they make the coming request.
@@ -16,7 +17,7 @@ impl Supervisor {
         &self,
         connection: &mut Connection,
         agent: &AgentName,
-        launch: Launch,
+        launch: LaunchId,
         input: &[u8],
     ) -> io::Result<()> {
         let mut hook = Hook::parse(input)?;
@@ -28,7 +29,7 @@ impl Supervisor {
         if let (true, Some(process)) = (begins, self.state().process(agent)) {
             process.inbox = connection.hello.inbox.as_ref().map(PathBuf::from).or(process.inbox.take());
         }
-        let (verdict, handout) = self.report(agent, launch, report);
+        let (output, delivered) = self.report(agent, launch, report);
         let passed_on = async {
             let held_back = |state: &State| begins && state.engine.team.holds_back(agent);
             if held_back(&self.state()) {
@@ -41,14 +42,14 @@ impl Supervisor {
                 let _ =
                     timeout(POSTS_PATIENCE, tokio::task::spawn_local(async move { drop(posting.lock().await) })).await;
             }
-            connection.writer.send(Packet::raw(Kind::Output, hook.output(&verdict))).await?;
-            if verdict != Verdict::Pass {
+            connection.writer.send(Packet::raw(Kind::Output, hook.output(&output))).await?;
+            if output != HookOutput::Pass {
                 connection.reader.packet().await?;
             }
             Ok(())
         };
         passed_on.await.inspect_err(|_: &io::Error| {
-            drop(handout.map(|handout| self.report(agent, launch, Report::Undelivered(handout))))
+            drop(delivered.map(|delivered| self.report(agent, launch, Report::Undelivered(delivered))))
         })
     }
 }

@@ -2,8 +2,11 @@
 //!
 //! This stops an agent from acting as the user by accident. Without the sandbox it is no security boundary.
 
-use super::*;
-use crate::terminal::processes;
+use super::{State, process};
+use crate::{
+    model::{AgentName, LaunchId},
+    terminal::processes,
+};
 
 pub enum Caller {
     User,
@@ -14,7 +17,7 @@ pub enum Caller {
 
 impl State {
     /// The agent whose current launch has this token.
-    pub(super) fn token_holder(&self, token: Option<&str>) -> Option<(AgentName, Launch)> {
+    pub(super) fn token_holder(&self, token: Option<&str>) -> Option<(AgentName, LaunchId)> {
         self.running()
             .find(|(_, process)| Some(process.token.as_str()) == token)
             .map(|(name, process)| (name.clone(), process.launch))

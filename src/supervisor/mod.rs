@@ -12,7 +12,11 @@ mod wire;
 
 pub use start::{run, spawn};
 
-use crate::{engine::Engine, model::*, team::Effect};
+use crate::{
+    engine::Engine,
+    model::{AgentName, DeliveredContext, HookOutput, LaunchId, Report},
+    team::Effect,
+};
 use process::Agent;
 use std::{
     cell::{RefCell, RefMut},
@@ -39,7 +43,7 @@ struct Supervisor {
     /// Told after every step.
     stepped: watch::Sender<()>,
     /// Reports from the threads that read the PTYs.
-    reports: mpsc::Sender<(AgentName, Launch, Report)>,
+    reports: mpsc::Sender<(AgentName, LaunchId, Report)>,
 }
 
 impl Supervisor {
@@ -63,7 +67,12 @@ impl Supervisor {
         result
     }
 
-    fn report(&self, agent: &AgentName, launch: Launch, report: Report) -> (Verdict<String>, Option<Handout>) {
+    fn report(
+        &self,
+        agent: &AgentName,
+        launch: LaunchId,
+        report: Report,
+    ) -> (HookOutput<String>, Option<DeliveredContext>) {
         self.step(|engine| engine.report(agent, launch, report))
     }
 

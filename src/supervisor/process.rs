@@ -1,10 +1,12 @@
 //! Carrying out effects: launching, posting to and ending agents' processes.
 
-use super::*;
-use crate::model::Result;
+use super::{State, Supervisor};
 use crate::{
     claude::{self, Recipe, UserSettings},
+    error::{Error, Result},
+    model::{AgentName, InboxBatch, LaunchId, ProcessId, Refusal, Report, Size},
     protocol::{SOCKET_VARIABLE, TOKEN_VARIABLE},
+    team::Effect,
     terminal::{
         Terminal,
         processes::{self, Family, MARK_VARIABLE},
@@ -12,7 +14,9 @@ use crate::{
 };
 use rustix::process::{WaitOptions, wait};
 use std::{
+    path::PathBuf,
     process::{Command, Stdio},
+    rc::Rc,
     time::Duration,
 };
 use tokio::{
@@ -40,7 +44,7 @@ pub struct Agent {
 
 pub struct Process {
     pub id: ProcessId,
-    pub launch: Launch,
+    pub launch: LaunchId,
     pub token: String,
     pub inbox: Option<PathBuf>,
     /// Sent the report of its exit.
@@ -72,12 +76,12 @@ impl Supervisor {
     fn launch(
         &self,
         agent: &AgentName,
-        launch: Launch,
+        launch: LaunchId,
         resume: Option<String>,
-        prompt: Option<Post>,
+        prompt: Option<InboxBatch>,
     ) -> Result<Report> {
         let State { engine, agents, claude, teamctl, .. } = &mut *self.state();
-        let (project, config, voice) = (&engine.project, engine.config(), engine.voice());
+        let (project, config, renderer) = (&engine.project, engine.config(), engine.renderer());
         let role = config.role(agent).ok_or_else(|| Error::new("is no longer in team.toml", ""))?;
         let user = UserSettings::read(&project.root, &role.process.env);
         user.need_hooks()?;
@@ -90,10 +94,10 @@ impl Supervisor {
             config,
             role,
             user: &user,
-            system_prompt: voice.prompt(role),
-            guard_down: voice.say(&Refusal::TeamDown),
+            system_prompt: renderer.prompt(role),
+            guard_down: renderer.say(&Refusal::TeamDown),
             resume,
-            prompt: prompt.map(|post| voice.post(&post)),
+            prompt: prompt.map(|post| renderer.post(&post)),
             identity: vec![
                 (SOCKET_VARIABLE, project.socket.clone().into()),
                 (TOKEN_VARIABLE, token.clone().into()),
@@ -102,8 +106,8 @@ impl Supervisor {
         };
         let (reports, name) = (self.reports.clone(), agent.clone());
         let on_report = move |body: &str| {
-            claude::signals::pulse(body)
-                .map(|pulse| reports.blocking_send((name.clone(), launch, Report::Pulse(pulse))));
+            claude::signals::activity(body)
+                .map(|activity| reports.blocking_send((name.clone(), launch, Report::Activity(activity))));
         };
         let slot = agents.entry(agent.clone()).or_default();
         let spawned = slot.terminal.spawn(recipe.program()?, on_report);
@@ -121,7 +125,7 @@ impl Supervisor {
     async fn see_off(
         self,
         agent: AgentName,
-        launch: Launch,
+        launch: LaunchId,
         family: Family,
         must_end: oneshot::Receiver<()>,
         mut has_exited: oneshot::Receiver<Report>,
@@ -158,9 +162,9 @@ impl Supervisor {
     }
 
     /// A post that fails gets no receipt, and that is what has it retried.
-    fn post(&self, agent: &AgentName, post: &Post) {
+    fn post(&self, agent: &AgentName, post: &InboxBatch) {
         let mut state = self.state();
-        let line = claude::inbox_line(&state.engine.voice().post(post));
+        let line = claude::inbox_line(&state.engine.renderer().post(post));
         let Some(inbox) = state.process(agent).and_then(|process| process.inbox.clone()) else { return };
         let posting = state.agents[agent].posting.clone();
         spawn_local(async move {

@@ -1,22 +1,29 @@
 //! Putting a supervisor in the background, and its life from the lock to its exit.
 
-use super::*;
-use crate::model::Result;
+use super::{State, Supervisor};
 use crate::{
+    engine::Engine,
+    error::{Error, Result},
+    model::{AgentName, LaunchId, Report},
     project::{Lock, Project},
     protocol::Client,
     terminal::processes::{self, Family},
 };
 use std::{
+    cell::RefCell,
+    collections::BTreeMap,
     fs::{self, File},
     io::{BufRead, BufReader, Write},
     os::unix::fs::PermissionsExt,
+    path::PathBuf,
     process::{Command, Stdio},
+    rc::Rc,
     time::Duration,
 };
 use tokio::{
     net::UnixListener,
     signal::unix::{SignalKind, signal},
+    sync::{mpsc, watch},
     task::spawn_local,
 };
 
@@ -106,7 +113,7 @@ impl Supervisor {
     async fn serve(
         &self,
         listener: UnixListener,
-        mut reports: mpsc::Receiver<(AgentName, Launch, Report)>,
+        mut reports: mpsc::Receiver<(AgentName, LaunchId, Report)>,
     ) -> std::io::Result<()> {
         let mut child = signal(SignalKind::child())?;
         let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);

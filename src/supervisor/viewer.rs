@@ -1,10 +1,11 @@
 //! A client that watches an agent's terminal and types into it.
 
 use super::{
+    Supervisor,
     wire::{Reader, Writer},
-    *,
 };
 use crate::{
+    model::{AgentName, Done, Reply, Size},
     protocol::{Kind, Packet},
     terminal::{Seen, Terminal},
 };

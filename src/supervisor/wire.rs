@@ -1,7 +1,8 @@
 //! Packets on a socket, for the supervisor's side.
 
 use crate::{
-    model::{Reply, Result},
+    error::Result,
+    model::Reply,
     protocol::{HEADER, Kind, Packet},
 };
 use std::io;

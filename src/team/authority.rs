@@ -1,6 +1,10 @@
 //! Who may do what, and whom a name means.
 
-use super::*;
+use super::{Ruling, Team};
+use crate::{
+    model::{Actor, AgentName, Op, Refusal},
+    text,
+};
 
 enum Who {
     Anyone,

@@ -1,17 +1,18 @@
 //! The board's entries. Every announcement comes from comparing what the file says with what it said,
 //! so a hand edit is news like any other.
 
-use super::*;
-use std::collections::{BTreeSet, HashMap};
+use super::{Ruling, Team, accept_line};
+use crate::model::{Actor, Answer, BoardEdit, BoardLine, Entry, EntryId, LogKind, MessageBody, Refusal, Subject};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// The entries that are not among the lines, and the lines that are not among the entries. The two run in much the
 /// same order, so they are walked side by side, and only what is out of step is set aside until its match comes.
 fn differences<'a, 'b>(
     entries: impl Iterator<Item = &'a Entry>,
-    lines: impl Iterator<Item = &'b Posted>,
-) -> (Vec<EntryId>, Vec<&'b Posted>) {
+    lines: impl Iterator<Item = &'b BoardLine>,
+) -> (Vec<EntryId>, Vec<&'b BoardLine>) {
     let (mut entries, mut lines) = (entries.peekable(), lines.enumerate().peekable());
-    let (mut gone, mut come) = (HashMap::<&Posted, Vec<_>>::new(), HashMap::<&Posted, Vec<_>>::new());
+    let (mut gone, mut come) = (HashMap::<&BoardLine, Vec<_>>::new(), HashMap::<&BoardLine, Vec<_>>::new());
     loop {
         match (entries.peek(), lines.peek()) {
             (None, None) => break,
@@ -31,7 +32,7 @@ fn differences<'a, 'b>(
 
 impl Team {
     /// Takes in the board's entries. `by` made the change; `None` means that they were there before the team.
-    pub fn see_entries<'a>(&mut self, lines: impl Iterator<Item = &'a Posted>, by: Option<&Actor>) {
+    pub fn see_entries<'a>(&mut self, lines: impl Iterator<Item = &'a BoardLine>, by: Option<&Actor>) {
         let (removed, added) = differences(self.saved.entries.values(), lines);
         if added.is_empty() && removed.is_empty() {
             return;
@@ -60,8 +61,8 @@ impl Team {
         self.saved.retired.retain(|(taken, _), _| *taken > heard_by_all);
     }
 
-    fn announce_entries(&mut self, added: &[&Posted], removed: &[Entry], by: &Actor) {
-        let replaced = |old: &Entry, new: &Posted| new.topic.is_some() && old.line.topic == new.topic;
+    fn announce_entries(&mut self, added: &[&BoardLine], removed: &[Entry], by: &Actor) {
+        let replaced = |old: &Entry, new: &BoardLine| new.topic.is_some() && old.line.topic == new.topic;
         for old in removed.iter().filter(|old| old.line.topic.is_none() || !added.iter().any(|new| replaced(old, new)))
         {
             self.changed(LogKind::Entry, by, None, format!("retired entry {}: {}", old.id, old.line.text));
@@ -101,7 +102,7 @@ impl Team {
     }
 
     pub(super) fn board_propose(&mut self, actor: &Actor, given: &str) -> Ruling {
-        self.mail(actor, &self.lead(), Notice::Proposal { text: accept_line("text", given)? }, true);
+        self.mail(actor, &self.lead(), MessageBody::Proposal { text: accept_line("text", given)? }, true);
         Ok(Answer::Proposed.into())
     }
 
@@ -126,18 +127,19 @@ impl Team {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::Revision;
 
     #[test]
     fn only_what_has_really_come_or_gone_differs_however_the_lines_are_moved_or_repeated() {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..2000 {
             let mut board = || -> Vec<_> {
-                let line = |n: u8| Posted { tag: String::new(), text: n.to_string(), topic: None };
+                let line = |n: u8| BoardLine { tag: String::new(), text: n.to_string(), topic: None };
                 (0..random.usize(..9)).map(|_| line(random.u8(..6))).collect()
             };
             let (old, new) = (board(), board());
             let entry =
-                |(id, line): (u64, &Posted)| Entry { id: EntryId(id), line: line.clone(), revision: Revision(1) };
+                |(id, line): (u64, &BoardLine)| Entry { id: EntryId(id), line: line.clone(), revision: Revision(1) };
             let entries: Vec<_> = (0..).zip(&old).map(entry).collect();
             let (gone, come) = differences(entries.iter(), new.iter());
             for line in old.iter().chain(&new) {

@@ -1,6 +1,9 @@
 //! What goes into a hook's context: the briefing, board news and quiet mail.
 
-use super::{saved::Lane, *};
+use super::{Team, saved::DeliveryState};
+use crate::model::{
+    Actor, AgentName, Briefing, DeliveredContext, Digest, Entry, EntryId, MessageId, News, Revision, Top,
+};
 
 impl Team {
     /// What the agent has yet to hear. Nothing changes until [`Team::hand_over`].
@@ -12,7 +15,7 @@ impl Team {
             news: briefing.is_none().then(|| self.news(self.saved.seat(agent).revision)).flatten(),
             briefing,
             // Context that is given between turns is lost if the process ends before the next one.
-            mail: Top::of(self.lane(&agent.into(), Lane::Quiet).take_while(|_| session.turn.is_some())).items,
+            mail: Top::of(self.lane(&agent.into(), DeliveryState::Quiet).take_while(|_| session.turn.is_some())).items,
         }
     }
 
@@ -67,36 +70,36 @@ impl Team {
     }
 
     /// The agent is being given the digest, with the first `taken` of its messages.
-    pub fn hand_over(&mut self, agent: &AgentName, digest: &Digest, taken: usize) -> Handout {
+    pub fn hand_over(&mut self, agent: &AgentName, digest: &Digest, taken: usize) -> DeliveredContext {
         let of = Actor::from(agent);
         let mail: Vec<_> = digest.mail[..taken].iter().map(|mail| mail.id).collect();
         for id in &mail {
-            self.shift(&of, *id, Lane::Quiet, Lane::Held);
+            self.shift(&of, *id, DeliveryState::Quiet, DeliveryState::Held);
         }
         // What is too much for a hook goes through the inbox, now that the agent is awake anyway.
         if taken < digest.mail.len() {
-            for id in self.ids(&of, Lane::Quiet) {
-                self.shift(&of, id, Lane::Quiet, Lane::Wake);
+            for id in self.ids(&of, DeliveryState::Quiet) {
+                self.shift(&of, id, DeliveryState::Quiet, DeliveryState::Wake);
             }
             self.advance_posts(agent, true);
         }
         let revision = std::mem::replace(&mut self.saved.seats.edit(agent).revision, self.saved.counters.revision);
-        let handout = Handout { mail, revision, briefing: digest.briefing.is_some() || digest.roster };
+        let delivered = DeliveredContext { mail, revision, briefing: digest.briefing.is_some() || digest.roster };
         let session = &mut self.live(agent).session;
         (session.briefed, session.roster_told) = (true, true);
         if let Some(turn) = session.turn.as_mut().filter(|turn| turn.typed) {
-            turn.withdrawable.get_or_insert_with(|| handout.clone());
+            turn.withdrawable.get_or_insert_with(|| delivered.clone());
         }
-        handout
+        delivered
     }
 
-    pub(super) fn take_back(&mut self, agent: &AgentName, handout: Handout) {
-        for id in handout.mail {
+    pub(super) fn take_back(&mut self, agent: &AgentName, delivered: DeliveredContext) {
+        for id in delivered.mail {
             self.requeue(agent, id);
         }
         let seat = self.saved.seats.edit(agent);
         // News may have got through after all. A difference would then be wrong, and a briefing is right either way.
-        let in_doubt = std::mem::replace(&mut seat.revision, handout.revision) != handout.revision;
-        self.live(agent).session.briefed &= !handout.briefing && !in_doubt;
+        let in_doubt = std::mem::replace(&mut seat.revision, delivered.revision) != delivered.revision;
+        self.live(agent).session.briefed &= !delivered.briefing && !in_doubt;
     }
 }

@@ -1,6 +1,6 @@
 //! The last good text of each board file. It is stored whole now and then, and in between as the changes since.
 
-use crate::model::*;
+use crate::model::{BoardFile, Splice, Tracked};
 
 /// Each change costs a pass over the text when it is read back, so after this many it is stored whole again.
 const SPLICES: usize = 64;
@@ -47,6 +47,7 @@ impl Copies {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::Table;
 
     #[test]
     fn a_copy_reads_back_after_every_edit_and_most_edits_store_little() {

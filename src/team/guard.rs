@@ -1,15 +1,19 @@
 //! What a tool call may change.
 
-use super::*;
+use super::{Ruling, Team, turns::HookDecision};
+use crate::{
+    model::{AgentName, BoardFile, LogKind, Refusal, Target, ToolCall},
+    text,
+};
 use std::path::Path;
 
-/// Whether `path` is `place` or inside it. Letter case is ignored, as macOS ignores it.
+/// Whether `path` is `place` or inside it. MessageView case is ignored, as macOS ignores it.
 fn within(path: &Path, place: &Path) -> bool {
     Path::new(&path.to_string_lossy().to_lowercase()).starts_with(place.to_string_lossy().to_lowercase())
 }
 
 impl Team {
-    pub(super) fn tool_starting(&mut self, agent: &AgentName, call: &ToolCall, subagent: bool) -> Response {
+    pub(super) fn tool_starting(&mut self, agent: &AgentName, call: &ToolCall, subagent: bool) -> HookDecision {
         if !subagent {
             self.turn(agent);
             self.live(agent).session.tool_running = true;
@@ -17,13 +21,13 @@ impl Team {
         let in_project = |target: &Target| target.path.starts_with(&self.config.root);
         let edits = call.writes.iter().any(in_project);
         match self.guard(agent, call) {
-            Err(refusal) => Response::Refuse(refusal),
-            Ok(()) if edits && !subagent && self.is_stale(agent) => Response::Stale,
+            Err(refusal) => HookDecision::Refuse(refusal),
+            Ok(()) if edits && !subagent && self.is_stale(agent) => HookDecision::Stale,
             Ok(()) if edits => {
                 self.live(agent).session.editing = true;
-                if call.editor { Response::Allow } else { Response::Pass }
+                if call.editor { HookDecision::Allow } else { HookDecision::Pass }
             }
-            Ok(()) => Response::Pass,
+            Ok(()) => HookDecision::Pass,
         }
     }
 

@@ -1,6 +1,10 @@
 //! Lessons that the lead proposes, until the user applies or drops them.
 
-use super::*;
+use super::{Outcome, Ruling, Team, accept_line};
+use crate::{
+    model::{Actor, Answer, Lesson, LessonId, LessonScope, LogKind, Refusal},
+    text,
+};
 
 /// The most lessons that may wait for the user.
 const LESSON_LIMIT: usize = 100;

@@ -1,6 +1,15 @@
 //! Starting, stopping and restarting agents.
 
-use super::{live::*, saved::Lane, *};
+use super::{
+    Effect, Outcome, Ruling, Team, accept,
+    live::{Halt, Phase, RunningAgent, Session, Wish},
+    saved::DeliveryState,
+};
+use crate::{
+    model::{Actor, AgentName, Answer, LogKind, MessageBody},
+    text,
+};
+use std::time::Duration;
 
 /// The tools reach the model a moment after they are listed. A request made sooner goes without them.
 const TOOLS_SETTLE: Duration = Duration::from_millis(250);
@@ -34,7 +43,7 @@ impl Team {
     }
 
     pub fn all_stopped(&self) -> bool {
-        self.live.values().all(Live::is_stopped)
+        self.live.values().all(RunningAgent::is_stopped)
     }
 
     /// Those of the agents that will hear nothing until they are started.
@@ -85,7 +94,7 @@ impl Team {
         self.need_running()?;
         let mut sent = Vec::new();
         for agent in &agents {
-            sent.push(self.mail(actor, &agent.into(), Notice::Rebrief { note: note.clone(), fresh }, true));
+            sent.push(self.mail(actor, &agent.into(), MessageBody::Rebrief { note: note.clone(), fresh }, true));
             if fresh {
                 self.start(agent);
                 self.live(agent).wish = Some(Wish::Renew);
@@ -98,9 +107,9 @@ impl Team {
 
     pub(super) fn advance_process(&mut self, agent: &AgentName) {
         let now = self.now.awake;
-        let lead_stopped = self.live.get(&self.config.lead).is_none_or(Live::is_stopped);
+        let lead_stopped = self.live.get(&self.config.lead).is_none_or(RunningAgent::is_stopped);
         let has_started = self.saved.counters.has_started;
-        let Live { session, phase, .. } = &self.live[agent];
+        let RunningAgent { session, phase, .. } = &self.live[agent];
         let (between_turns, active) = (*phase == Phase::Running && session.turn.is_none(), session.active);
         let (outdated, busy, blocked) = (session.outdated, self.live[agent].is_busy(), self.live[agent].is_blocked());
         if outdated && between_turns && !blocked && (!busy || self.due(active + WINDING_DOWN)) {
@@ -145,7 +154,8 @@ impl Team {
         (live.phase, live.session) = (Phase::Running, session);
         let launch = live.launch.bump();
         // The goal is the user's own word, so it is the launch prompt and not a post from a peer.
-        let goal = self.lane(&agent.into(), Lane::Wake).find(|mail| matches!(mail.notice, Notice::Goal { .. }));
+        let goal =
+            self.lane(&agent.into(), DeliveryState::Wake).find(|mail| matches!(mail.body, MessageBody::Goal { .. }));
         let prompt = goal
             .filter(|_| self.saved.run.paused.is_none())
             .map(|mail| mail.id)
@@ -177,8 +187,9 @@ impl Team {
 
     /// Whether the agent's first hook is to be kept waiting, so that its launch prompt does not outrun its tools.
     pub fn holds_back(&self, agent: &AgentName) -> bool {
-        let waits =
-            |live: &Live| live.phase == Phase::Running && !live.session.equipped && !live.session.posts.is_empty();
+        let waits = |live: &RunningAgent| {
+            live.phase == Phase::Running && !live.session.equipped && !live.session.posts.is_empty()
+        };
         self.live.get(agent).is_some_and(waits)
     }
 

@@ -1,15 +1,21 @@
 //! What is known about an agent only while the supervisor runs.
 
-use crate::{config::Config, model::*};
+use crate::{
+    config::Config,
+    model::{
+        Actor, AgentState, BatchId, DeliveredContext, Failure, LaunchId, MessageId, Now, ReportedActivity, TaskId,
+        Time, TopicId,
+    },
+};
 use std::{sync::Arc, time::Duration};
 
 #[derive(Debug, Default)]
-pub struct Live {
+pub struct RunningAgent {
     pub phase: Phase,
     /// What has been asked for its process, and is not done yet.
     pub wish: Option<Wish>,
-    pub launch: Launch,
-    pub last_post: PostId,
+    pub launch: LaunchId,
+    pub last_post: BatchId,
     pub restarts: u32,
     /// Its conversation could not be resumed, so the next launch starts a new one.
     pub resume_failed: bool,
@@ -79,7 +85,7 @@ pub struct Session {
     pub late: bool,
     pub quit: bool,
     pub inbox_closed_by: Option<String>,
-    pub pulse: Option<Pulse>,
+    pub pulse: Option<ReportedActivity>,
     pub turn: Option<Turn>,
     pub has_had_turn: bool,
     /// When it last did or said anything.
@@ -90,7 +96,7 @@ pub struct Session {
     pub wants_escape: bool,
     pub posts: Vec<InFlight>,
     /// Posts that were made more than once, and have arrived.
-    pub arrived_retries: Vec<PostId>,
+    pub arrived_retries: Vec<BatchId>,
     /// When the inbox's allowance of posts will be whole again.
     pub allowance_whole: Duration,
     /// A post has had every attempt, and no receipt.
@@ -112,7 +118,7 @@ pub struct Session {
 pub struct Turn {
     pub id: String,
     /// What came with a typed prompt. Esc before any output withdraws it.
-    pub withdrawable: Option<Handout>,
+    pub withdrawable: Option<DeliveredContext>,
     pub typed: bool,
     /// The answer that is being carried out was written before the board's latest change.
     pub stale: bool,
@@ -122,7 +128,7 @@ pub struct Turn {
 
 #[derive(Debug)]
 pub struct InFlight {
-    pub id: PostId,
+    pub id: BatchId,
     pub attempt: u32,
     pub last_attempt: u32,
     pub at: Duration,
@@ -166,19 +172,19 @@ pub struct Watch {
     pub awaits: Option<Actor>,
 }
 
-impl Live {
+impl RunningAgent {
     pub fn is_ready(&self) -> bool {
         let session = &self.session;
         self.phase == Phase::Running && session.began && (session.tools_listed.is_some() || session.equipped)
     }
 
     pub fn is_blocked(&self) -> bool {
-        matches!(self.session.pulse, Some(Pulse::Blocked(_)))
+        matches!(self.session.pulse, Some(ReportedActivity::Blocked(_)))
     }
 
     /// In a turn, behind a dialog, or waiting for a background job.
     pub fn is_busy(&self) -> bool {
-        self.session.turn.is_some() || self.session.pulse.as_ref().is_some_and(|pulse| *pulse != Pulse::Idle)
+        self.session.turn.is_some() || self.session.pulse.as_ref().is_some_and(|pulse| *pulse != ReportedActivity::Idle)
     }
 
     pub fn is_stopped(&self) -> bool {

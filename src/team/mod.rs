@@ -28,23 +28,32 @@ mod topics;
 mod trouble;
 mod turns;
 
-pub use {saved::Saved, turns::Response};
+pub use saved::Saved;
+pub use turns::HookDecision;
 
-use crate::{config::Config, model::*};
-use live::Live;
+use crate::{
+    config::Config,
+    error::Error,
+    model::{
+        Actor, Address, AgentName, Answer, BoardEdit, Entry, InboxBatch, LaunchId, Lesson, LogEntry, LogKind, Message,
+        MessageBody, Need, Now, Op, Refusal, Reply, Top, Topic, TopicId, Up,
+    },
+    text,
+};
+use live::RunningAgent;
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Effect {
     Launch {
         agent: AgentName,
-        launch: Launch,
+        launch: LaunchId,
         resume: Option<String>,
-        prompt: Option<Post>,
+        prompt: Option<InboxBatch>,
     },
     Post {
         agent: AgentName,
-        post: Post,
+        post: InboxBatch,
     },
     Escape(AgentName),
     /// End its process and all that it started, then report `Exited`.
@@ -56,9 +65,9 @@ pub enum Effect {
 
 /// A log entry whose words may still have to be found.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Happening {
+pub struct PendingLogEntry {
     pub entry: LogEntry,
-    pub notice: Option<Notice>,
+    pub notice: Option<MessageBody>,
 }
 
 /// What an operation comes to.
@@ -70,7 +79,7 @@ pub enum Outcome {
         edit: Option<BoardEdit>,
         sent: Vec<Address>,
     },
-    Mail(Vec<Mail>),
+    Mail(Vec<Message>),
     View(Reply),
     Lessons(Vec<Lesson>),
     /// team.toml is to be read, and the team made to match it.
@@ -100,11 +109,11 @@ pub struct Team {
     pub saved: Saved,
     pub now: Now,
     pub effects: Vec<Effect>,
-    pub log: Vec<Happening>,
+    pub log: Vec<PendingLogEntry>,
     /// Why a board file cannot be used just now.
     pub board_problem: Option<Error>,
     topics: BTreeMap<TopicId, Topic>,
-    live: BTreeMap<AgentName, Live>,
+    live: BTreeMap<AgentName, RunningAgent>,
     /// `up` has been run, and `down` has not.
     running: bool,
     alarm: Option<Duration>,
@@ -124,7 +133,7 @@ pub struct Team {
 impl Team {
     pub fn new(config: Arc<Config>, saved: Saved, now: Now) -> Self {
         Self {
-            live: config.names().map(|name| (name.clone(), Live::default())).collect(),
+            live: config.names().map(|name| (name.clone(), RunningAgent::default())).collect(),
             config,
             saved,
             now,
@@ -240,7 +249,7 @@ impl Team {
         }
     }
 
-    fn live(&mut self, agent: &AgentName) -> &mut Live {
+    fn live(&mut self, agent: &AgentName) -> &mut RunningAgent {
         self.live.entry(agent.clone()).or_default()
     }
 
@@ -257,7 +266,7 @@ impl Team {
 
     fn record(&mut self, kind: LogKind, from: impl Into<Actor>, to: Option<Actor>, text: impl Into<String>) {
         let entry = LogEntry { at: self.now.wall, kind, from: from.into(), to, text: text.into() };
-        self.log.push(Happening { entry, notice: None });
+        self.log.push(PendingLogEntry { entry, notice: None });
     }
 }
 

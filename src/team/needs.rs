@@ -1,6 +1,16 @@
 //! What only the user can deal with.
 
-use super::{live::*, saved::Lane, *};
+use super::{
+    Effect, Team,
+    live::{Halt, Phase},
+    saved,
+    saved::DeliveryState,
+    stalls,
+};
+use crate::{
+    model::{Actor, AgentName, AgentState, Failure, MessageBody, Need, Remedy},
+    text,
+};
 
 impl Team {
     pub(super) fn needs(&self) -> Vec<Need> {
@@ -8,16 +18,16 @@ impl Team {
         let mut needs: Vec<_> = self.config.names().filter(|_| self.running).filter_map(of_agent).collect();
         needs.extend(self.board_problem.iter().map(|problem| Need::advising(problem.cause.clone(), &problem.hint)));
         needs.extend(self.pause_need().or_else(|| self.standstill_need()).filter(|_| self.running));
-        if let Some(last) = self.lane(&Actor::User, Lane::Wake).next_back() {
-            let text = match &last.notice {
-                Notice::Message { text } => text::clip(text, 160),
-                Notice::Standstill { words } => {
+        if let Some(last) = self.lane(&Actor::User, DeliveryState::Wake).next_back() {
+            let text = match &last.body {
+                MessageBody::Message { text } => text::clip(text, 160),
+                MessageBody::Standstill { words } => {
                     format!("everyone is idle; its last words were: {}", text::clip(words, 160))
                 }
-                Notice::GoalDone { summary } => format!("the goal is done: {}", text::clip(summary, 160)),
+                MessageBody::GoalDone { summary } => format!("the goal is done: {}", text::clip(summary, 160)),
                 _ => "has a message for you".into(),
             };
-            let more = match self.lane(&Actor::User, Lane::Wake).count() - 1 {
+            let more = match self.lane(&Actor::User, DeliveryState::Wake).count() - 1 {
                 0 => String::new(),
                 more => format!(" (and {})", text::count(more, "earlier message")),
             };
@@ -27,7 +37,7 @@ impl Team {
     }
 
     fn agent_need(&self, agent: &AgentName) -> Option<Need> {
-        use Remedy::*;
+        use Remedy::{Attach, Rebrief, Restart};
         let (live, name) = (&self.live[agent], agent.as_str());
         let session = &live.session;
         Some(match (&live.phase, self.state(agent)) {

@@ -1,6 +1,7 @@
 //! Pausing the whole team: by hand, at the budget, or when agents only keep waking each other.
 
-use super::{saved::Pause, *};
+use super::{Ruling, Team, saved::Pause};
+use crate::model::{Actor, AgentName, Answer, LogKind, Need, Refusal, Remedy};
 
 /// A chain of this many messages, each waking the sender of the next, with nothing changed, is going nowhere.
 const HOPS: u32 = 20;

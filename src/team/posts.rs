@@ -1,7 +1,15 @@
 //! Getting waking mail into an agent's inbox: batching, the inbox's rate, receipts and retries.
 
-use super::{live::*, saved::Lane, *};
-use std::collections::BTreeSet;
+use super::{
+    Effect, Ruling, Team,
+    live::{InFlight, Phase, Session},
+    saved::DeliveryState,
+};
+use crate::{
+    model::{Actor, AgentName, BatchId, Failure, InboxBatch, Message, MessageBody, MessageId, Refusal},
+    text,
+};
+use std::{collections::BTreeSet, time::Duration};
 
 /// The inbox silently drops posts past a burst of 30, refilled at one per 2 s. These keep a margin from both.
 const BURST: u32 = 28;
@@ -63,17 +71,17 @@ impl Team {
     fn batch(&self, agent: &AgentName) -> Vec<MessageId> {
         let posted: BTreeSet<_> = self.live[agent].session.posts.iter().flat_map(|post| &post.mail).collect();
         let mut bytes = 0;
-        let fits = |mail: &&Mail| {
+        let fits = |mail: &&Message| {
             let first = bytes == 0;
             // The JSON is about as long as the words will be.
             bytes += serde_json::to_vec(mail).map_or(0, |json| json.len());
             first || bytes <= text::MESSAGE_LIMIT
         };
-        let waiting = self.lane(&agent.into(), Lane::Wake).filter(|mail| !posted.contains(&mail.id));
+        let waiting = self.lane(&agent.into(), DeliveryState::Wake).filter(|mail| !posted.contains(&mail.id));
         waiting.take_while(fits).map(|mail| mail.id).collect()
     }
 
-    pub(super) fn new_post(&mut self, agent: &AgentName, mail: Vec<MessageId>) -> Post {
+    pub(super) fn new_post(&mut self, agent: &AgentName, mail: Vec<MessageId>) -> InboxBatch {
         let at = self.now.awake;
         let live = self.live(agent);
         let post = InFlight { id: live.last_post.bump(), attempt: 1, last_attempt: ATTEMPTS, at, mail };
@@ -82,12 +90,12 @@ impl Team {
         filled
     }
 
-    fn fill(&self, agent: &AgentName, post: &InFlight) -> Post {
-        let mail = post.mail.iter().filter_map(|id| self.saved.mail.get(&(agent.into(), Lane::Wake, *id)));
-        Post { id: post.id, attempt: post.attempt, mail: mail.cloned().collect() }
+    fn fill(&self, agent: &AgentName, post: &InFlight) -> InboxBatch {
+        let mail = post.mail.iter().filter_map(|id| self.saved.mail.get(&(agent.into(), DeliveryState::Wake, *id)));
+        InboxBatch { id: post.id, attempt: post.attempt, mail: mail.cloned().collect() }
     }
 
-    fn write_post(&mut self, agent: &AgentName, post: Post) {
+    fn write_post(&mut self, agent: &AgentName, post: InboxBatch) {
         let now = self.now.awake;
         let session = &mut self.live(agent).session;
         session.allowance_whole = session.allowance_whole.max(now) + REFILL;
@@ -120,7 +128,7 @@ impl Team {
     }
 
     /// A post has reached the agent. Returns its messages, or refuses the prompt so that the model does not see it.
-    pub(super) fn receipt(&mut self, agent: &AgentName, id: PostId) -> Ruling<Vec<MessageId>> {
+    pub(super) fn receipt(&mut self, agent: &AgentName, id: BatchId) -> Ruling<Vec<MessageId>> {
         let accepted = self.accepts_posts(agent);
         let session = &mut self.live(agent).session;
         let Some(at) = session.posts.iter().position(|post| post.id == id) else {
@@ -136,8 +144,8 @@ impl Team {
             return Err(Refusal::PostHeld);
         }
         for id in &post.mail {
-            let Some(mail) = self.shift(&agent.into(), *id, Lane::Wake, Lane::Held) else { continue };
-            let rebriefs = matches!(mail.notice, Notice::Rebrief { fresh: false, .. } | Notice::Stalled { .. });
+            let Some(mail) = self.shift(&agent.into(), *id, DeliveryState::Wake, DeliveryState::Held) else { continue };
+            let rebriefs = matches!(mail.body, MessageBody::Rebrief { fresh: false, .. } | MessageBody::Stalled { .. });
             let answers = mail.from != Actor::Teamctl;
             let live = self.live(agent);
             live.session.briefed &= !rebriefs;

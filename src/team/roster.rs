@@ -1,6 +1,15 @@
 //! `up`: making the running team match team.toml.
 
-use super::{live::*, *};
+use super::{
+    Ruling, Team, accept,
+    live::{Phase, RunningAgent, Wish},
+};
+use crate::{
+    config::Config,
+    model::{Actor, AgentName, LogKind, MessageBody, Plan, Refusal, Task},
+    text,
+};
+use std::{collections::BTreeMap, sync::Arc};
 
 impl Team {
     /// The run's goal after `up` with these, or why it would be refused.
@@ -37,7 +46,7 @@ impl Team {
         if let (None, Some(goal)) = (&self.saved.run.goal, goal) {
             let run = self.saved.run.edit();
             (run.goal, run.goal_in_file, run.done) = (Some(goal.clone()), self.config.goal.clone(), None);
-            self.mail(&Actor::User, &self.lead(), Notice::Goal { goal }, true);
+            self.mail(&Actor::User, &self.lead(), MessageBody::Goal { goal }, true);
         }
         for agent in &plan.start {
             self.start(agent);
@@ -54,7 +63,7 @@ impl Team {
         for agent in config.names() {
             self.live(agent);
         }
-        for (agent, Live { session, wish, .. }) in &mut self.live {
+        for (agent, RunningAgent { session, wish, .. }) in &mut self.live {
             if config.role(agent).is_none() {
                 *wish = Some(Wish::Stop);
             }
@@ -78,10 +87,10 @@ impl Team {
             self.file(Task { owner: config.lead.clone(), ..task });
         }
         for (role, tasks) in orphans {
-            self.mail(&Actor::Teamctl, &self.lead(), Notice::Orphaned { role, tasks: text::join(tasks) }, true);
+            self.mail(&Actor::Teamctl, &self.lead(), MessageBody::Orphaned { role, tasks: text::join(tasks) }, true);
         }
         let gone = |name: &AgentName| config.role(name).is_none();
-        self.saved.mail.retain(|(to, ..), mail| mail.notice.lasting() || !to.agent().is_some_and(gone));
+        self.saved.mail.retain(|(to, ..), mail| mail.body.lasting() || !to.agent().is_some_and(gone));
         for topic in self.saved.asks.keys().copied().collect::<Vec<_>>() {
             self.saved.asks.edit(&topic).waiting_for.retain(|name| !gone(name));
         }

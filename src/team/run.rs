@@ -1,9 +1,14 @@
 //! The end of a run: the goal, the retrospective, and starting clean.
 
 use super::{
-    saved::{Counters, Lane, Run},
-    *,
+    Effect, Outcome, Ruling, Team, accept, accept_line,
+    saved::{Counters, DeliveryState, Run},
 };
+use crate::{
+    model::{Actor, AgentName, Answer, BoardFile, Figures, LogKind, Message, MessageBody, Refusal, Retro, TaskId},
+    text,
+};
+use std::time::Duration;
 
 /// The lead is given this much of each answer. retro.md has them whole.
 const ANSWER_LENGTH: usize = 800;
@@ -34,7 +39,7 @@ impl Team {
         self.need_all_settled()?;
         let run = self.saved.run.edit();
         (run.done, run.last_summary) = (Some(summary.clone()), Some(summary.clone()));
-        self.mail(actor, &Actor::User, Notice::GoalDone { summary }, true);
+        self.mail(actor, &Actor::User, MessageBody::GoalDone { summary }, true);
         Ok(Answer::GoalDone.into())
     }
 
@@ -65,7 +70,7 @@ impl Team {
         for agent in self.config.clone().names() {
             if self.can_answer(agent) && !self.saved.run.asked.contains(agent) {
                 self.saved.run.edit().asked.push(agent.clone());
-                self.mail(&Actor::Teamctl, &agent.into(), Notice::Retro, true);
+                self.mail(&Actor::Teamctl, &agent.into(), MessageBody::Retro, true);
             }
         }
         Ok(Answer::Finishing.into())
@@ -82,9 +87,11 @@ impl Team {
     /// Whether it may yet answer what it was asked. One that has ended its turn without answering will not.
     fn is_answering(&self, agent: &AgentName) -> bool {
         let asked = |lane| {
-            self.lane(&agent.into(), lane).any(|mail| matches!(mail.notice, Notice::Retro | Notice::Lessons { .. }))
+            self.lane(&agent.into(), lane)
+                .any(|mail| matches!(mail.body, MessageBody::Retro | MessageBody::Lessons { .. }))
         };
-        self.can_answer(agent) && (asked(Lane::Wake) || asked(Lane::Held) || self.saved.seat(agent).mid_turn)
+        self.can_answer(agent)
+            && (asked(DeliveryState::Wake) || asked(DeliveryState::Held) || self.saved.seat(agent).mid_turn)
     }
 
     fn unanswered(&self) -> Vec<&AgentName> {
@@ -109,7 +116,7 @@ impl Team {
                 self.mail(
                     &Actor::Teamctl,
                     &self.lead(),
-                    Notice::Lessons { answers: self.saved.run.answers.iter().map(short).collect() },
+                    MessageBody::Lessons { answers: self.saved.run.answers.iter().map(short).collect() },
                     true,
                 );
             }
@@ -151,9 +158,9 @@ impl Team {
     /// Forgets the run. `log_end` is the last log entry that belongs to it.
     pub fn close_run(&mut self, figures: Figures, log_end: i64) {
         // What teamctl told the user about this run is over with it. What agents wrote stays unread.
-        let is_over = |mail: &&Mail| !matches!(mail.notice, Notice::Message { .. });
-        for id in self.lane(&Actor::User, Lane::Wake).filter(is_over).map(|mail| mail.id).collect::<Vec<_>>() {
-            self.shift(&Actor::User, id, Lane::Wake, Lane::Read);
+        let is_over = |mail: &&Message| !matches!(mail.body, MessageBody::Message { .. });
+        for id in self.lane(&Actor::User, DeliveryState::Wake).filter(is_over).map(|mail| mail.id).collect::<Vec<_>>() {
+            self.shift(&Actor::User, id, DeliveryState::Wake, DeliveryState::Read);
         }
         let saved = &mut self.saved;
         saved.past_runs.insert(saved.past_runs.len(), figures);

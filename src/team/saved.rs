@@ -1,15 +1,18 @@
 //! What outlives the supervisor. Every type here is stored as JSON: add fields with defaults, and rename none.
 
 use super::copies::Copies;
-use crate::model::*;
+use crate::model::{
+    Actor, AgentName, Entry, EntryId, Figures, Lesson, LessonId, Message, MessageId, ProcessId, Retro, Revision,
+    Single, Table, Task, TaskId, Time, TopicId, Tracked,
+};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default)]
 pub struct Saved {
     pub counters: Single<Counters>,
     pub run: Single<Run>,
-    pub seats: Tracked<AgentName, Seat>,
-    pub mail: Tracked<(Actor, Lane, MessageId), Mail>,
+    pub seats: Tracked<AgentName, SavedAgent>,
+    pub mail: Tracked<(Actor, DeliveryState, MessageId), Message>,
     pub entries: Tracked<EntryId, Entry>,
     /// Entries that have left the board, by the revision that took them, until every agent has heard.
     pub retired: Tracked<(Revision, EntryId), Entry>,
@@ -42,8 +45,8 @@ impl Saved {
         ]
     }
 
-    pub fn seat(&self, agent: &AgentName) -> &Seat {
-        static NEW: std::sync::LazyLock<Seat> = std::sync::LazyLock::new(Seat::default);
+    pub fn seat(&self, agent: &AgentName) -> &SavedAgent {
+        static NEW: std::sync::LazyLock<SavedAgent> = std::sync::LazyLock::new(SavedAgent::default);
         self.seats.get(agent).unwrap_or(&NEW)
     }
 }
@@ -97,7 +100,7 @@ pub enum Pause {
 /// What is kept of one agent between its processes.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Seat {
+pub struct SavedAgent {
     pub conversation: Option<String>,
     /// Claude Code has saved the conversation. One with no turn yet cannot be resumed.
     pub resumable: bool,
@@ -116,7 +119,7 @@ pub struct Seat {
 /// Where a message is on its way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Lane {
+pub enum DeliveryState {
     /// Queued for the inbox.
     Wake,
     /// Queued for the next hook's context.

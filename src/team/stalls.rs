@@ -1,6 +1,14 @@
 //! An agent that owes work and makes no progress: reminders, re-briefs, then the lead, then the user.
 
-use super::{live::*, *};
+use super::{
+    Team,
+    live::{Owed, RunningAgent, Watch},
+};
+use crate::{
+    model::{Actor, AgentName, LogKind, MessageBody, Op, TaskState, ToolBatch, TopicId},
+    text,
+};
+use std::collections::BTreeMap;
 
 /// The ladder's first rungs are re-briefs. This one tells the lead, and the next tells the user.
 pub const TELL_LEAD: u32 = 2;
@@ -58,8 +66,8 @@ impl Team {
         }
     }
 
-    pub(super) fn watch_tools(&mut self, agent: &AgentName, batch: &Batch) {
-        let Live { session, watch, .. } = self.live(agent);
+    pub(super) fn watch_tools(&mut self, agent: &AgentName, batch: &ToolBatch) {
+        let RunningAgent { session, watch, .. } = self.live(agent);
         let (failed, edited) =
             (std::mem::take(&mut session.tool_failed) || batch.rejected, std::mem::take(&mut session.editing));
         let repeats = if session.failing.0 == batch.fingerprint { session.failing.1 } else { 0 };
@@ -82,8 +90,8 @@ impl Team {
         }
         let (tasks, words) = (text::join(&live.owed.tasks), live.last_words.clone());
         let (to, notice) = match live.watch.silences {
-            0 => (agent.into(), Notice::Reminder { tasks }),
-            1 => (self.lead(), Notice::TeammateSilent { agent: self.config.title(agent).into(), tasks, words }),
+            0 => (agent.into(), MessageBody::Reminder { tasks }),
+            1 => (self.lead(), MessageBody::TeammateSilent { agent: self.config.title(agent).into(), tasks, words }),
             _ => return,
         };
         self.live(agent).watch.silences += 1;
@@ -91,7 +99,7 @@ impl Team {
     }
 
     pub(super) fn advance_stall(&mut self, agent: &AgentName) {
-        let Live { session, watch, owed, wish, .. } = &self.live[agent];
+        let RunningAgent { session, watch, owed, wish, .. } = &self.live[agent];
         let is_lead = *agent == self.config.lead;
         let delegated = is_lead && self.live.iter().any(|(other, live)| other != agent && !live.owed.is_empty());
         // A turn is owed too: one that never ends would otherwise hold the team up unseen.
@@ -115,7 +123,7 @@ impl Team {
         }
 
         let now = self.now.awake;
-        let Live { session, watch, last_words, .. } = self.live(agent);
+        let RunningAgent { session, watch, last_words, .. } = self.live(agent);
         // The lead has nobody but the user to turn to.
         let rung = watch.rung + u32::from(is_lead && watch.rung == TELL_LEAD);
         let (was_stalled, words) = (watch.stalled, last_words.clone());
@@ -129,12 +137,12 @@ impl Team {
             );
         }
         if rung < TELL_LEAD {
-            self.mail(&Actor::Teamctl, &agent.into(), Notice::Stalled { looping }, true);
+            self.mail(&Actor::Teamctl, &agent.into(), MessageBody::Stalled { looping }, true);
         } else if rung == TELL_LEAD {
             self.mail(
                 &Actor::Teamctl,
                 &self.lead(),
-                Notice::TeammateStalled { agent: self.config.title(agent).into(), words },
+                MessageBody::TeammateStalled { agent: self.config.title(agent).into(), words },
                 true,
             );
         }

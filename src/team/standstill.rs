@@ -1,6 +1,11 @@
 //! A team in which everyone is idle and the goal is not done: the lead is woken once, then the user is told.
 
-use super::{live::*, *};
+use super::{Team, live::RunningAgent};
+use crate::{
+    model::{Actor, AgentName, Debt, MessageBody, Need, Remedy},
+    text,
+};
+use std::time::Duration;
 
 /// How long everyone must be idle, unless `stall_after` is shorter.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -36,7 +41,7 @@ impl Team {
     fn is_at_a_standstill(&self) -> bool {
         let run = &self.saved.run;
         let owing = !self.saved.tasks.is_empty() || self.live.values().any(|live| !live.owed.is_empty());
-        let idle = |(agent, live): (&AgentName, &Live)| {
+        let idle = |(agent, live): (&AgentName, &RunningAgent)| {
             let at_rest = live.session.turn.is_none()
                 && live.session.trouble.is_none()
                 && !live.is_blocked()
@@ -53,7 +58,7 @@ impl Team {
         }
         let since = self.live.values().map(|live| live.session.active).fold(self.standstill.since, Duration::max);
         let patience = match stage {
-            _ if self.live.values().any(Live::is_busy) => BACKGROUND_PATIENCE,
+            _ if self.live.values().any(RunningAgent::is_busy) => BACKGROUND_PATIENCE,
             Stage::Moving => PATIENCE.min(self.config.stall_after),
             _ => LAST_CALL,
         };
@@ -64,13 +69,13 @@ impl Team {
         let (asked_user, words) = (lead.watch.awaits == Some(Actor::User), lead.last_words.clone());
         if stage == Stage::Moving && !asked_user && !lead.is_stopped() {
             self.standstill.stage = Stage::LeadWoken;
-            self.mail(&Actor::Teamctl, &self.lead(), Notice::AllIdle { debts: self.debts() }, true);
+            self.mail(&Actor::Teamctl, &self.lead(), MessageBody::AllIdle { debts: self.debts() }, true);
             return;
         }
         let passes_on = !asked_user && !lead.is_stopped() && !words.is_empty();
         (self.standstill.stage, self.standstill.announced) = (Stage::UserTold, asked_user || passes_on);
         if passes_on {
-            self.mail(&self.lead(), &Actor::User, Notice::Standstill { words }, true);
+            self.mail(&self.lead(), &Actor::User, MessageBody::Standstill { words }, true);
         }
     }
 

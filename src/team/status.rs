@@ -1,6 +1,13 @@
 //! The team as it is shown: each agent's state, and the listings.
 
-use super::{live::*, *};
+use super::{
+    Outcome, Ruling, Team,
+    live::{Halt, Phase, Wish},
+};
+use crate::model::{
+    Actor, AgentName, AgentState, AgentStatus, BoardView, Failure, LogKind, Need, Refusal, Reply, ReportedActivity,
+    Status, Subject, Topic, TopicId,
+};
 
 impl Team {
     pub(super) fn read(&self, actor: &Actor, what: Subject, id: Option<u64>) -> Ruling {
@@ -87,7 +94,7 @@ impl Team {
     }
 
     pub(super) fn state(&self, agent: &AgentName) -> (AgentState, String) {
-        use AgentState::*;
+        use AgentState::{Blocked, Error, Idle, Limited, Stalled, Starting, Stopped, Working};
         let live = &self.live[agent];
         let session = &live.session;
         let (state, detail) = match (&live.phase, &session.pulse, &session.trouble) {
@@ -100,16 +107,18 @@ impl Team {
                 (if session.turn.is_some() { Working } else { Idle }, AgentStatus::STOPPING)
             }
             (Phase::Ending, ..) => (Starting, "restarting"),
-            (_, Some(Pulse::Blocked(what)), _) => (Blocked, what.as_str()),
+            (_, Some(ReportedActivity::Blocked(what)), _) => (Blocked, what.as_str()),
             _ if session.late => (Blocked, "has not started; it may be showing a dialog or a login"),
             _ if !live.is_ready() => (Starting, ""),
             (.., Some(trouble)) if trouble.failure == Failure::Limit => (Limited, trouble.words.as_str()),
             (.., Some(trouble)) => (Error, trouble.words.as_str()),
             _ if live.watch.stalled => (Stalled, "owes work, and is making no progress"),
-            (_, Some(Pulse::Working(what)), _) if what.is_empty() && session.turn.is_none() && session.background => {
+            (_, Some(ReportedActivity::Working(what)), _)
+                if what.is_empty() && session.turn.is_none() && session.background =>
+            {
                 (Working, "waits for a background job")
             }
-            (_, Some(Pulse::Working(what)), _) => (Working, what.as_str()),
+            (_, Some(ReportedActivity::Working(what)), _) => (Working, what.as_str()),
             _ if session.turn.is_some() => (Working, ""),
             _ if !session.posts.is_empty() && !session.has_had_turn => (Working, ""),
             _ if self.saved.run.paused.is_some() => (Idle, "paused"),

@@ -1,6 +1,10 @@
 //! Tasks. One can wait only for tasks that already exist, so there are no cycles.
 
-use super::{saved::Lane, *};
+use super::{Ruling, Team, accept, saved::DeliveryState};
+use crate::{
+    model::{Actor, Answer, LogKind, MessageBody, Refusal, Subject, Task, TaskId, TaskState},
+    text,
+};
 
 const UNFINISHED_LIMIT: usize = 1000;
 
@@ -39,7 +43,8 @@ impl Team {
             task.state == TaskState::Waiting && task.after.iter().all(|id| self.has_state(*id, TaskState::Done))
         };
         for task in self.saved.tasks.values().filter(free).cloned().collect::<Vec<_>>() {
-            let notice = Notice::Task { task: task.id, text: task.text.clone(), corrections: task.corrections.clone() };
+            let notice =
+                MessageBody::Task { task: task.id, text: task.text.clone(), corrections: task.corrections.clone() };
             // An owner that finished the task before this one must be told of this one too.
             let from = if by.agent() == Some(&task.owner) && !task.after.is_empty() { &Actor::Teamctl } else { by };
             self.tell(from, &task.owner, notice, true);
@@ -77,8 +82,8 @@ impl Team {
                 return Err(Refusal::Stale);
             }
             if self
-                .lane(actor, Lane::Wake)
-                .any(|mail| matches!(mail.notice, Notice::Reopened { task, .. } if task == id))
+                .lane(actor, DeliveryState::Wake)
+                .any(|mail| matches!(mail.body, MessageBody::Reopened { task, .. } if task == id))
             {
                 return Err(Refusal::UnreadCorrection { task: id });
             }
@@ -94,14 +99,14 @@ impl Team {
             None,
             format!("finished task {id}: {summary}").trim_end_matches([':', ' ']).into(),
         );
-        self.tell(actor, &lead, Notice::TaskDone { task: id, summary: summary.clone() }, true);
+        self.tell(actor, &lead, MessageBody::TaskDone { task: id, summary: summary.clone() }, true);
         for role in
             self.config.clone().roles.iter().filter(|role| role.name != lead && role.depends_on.contains(&task.owner))
         {
             self.tell(
                 actor,
                 &role.name,
-                Notice::TaskResult { task: id, owner: owner.clone(), summary: summary.clone() },
+                MessageBody::TaskResult { task: id, owner: owner.clone(), summary: summary.clone() },
                 false,
             );
         }
@@ -115,7 +120,7 @@ impl Team {
 
     fn close(&mut self, by: &Actor, task: Task) {
         if self.has_state(task.id, TaskState::Open) {
-            self.tell(by, &task.owner, Notice::TaskClosed { task: task.id }, false);
+            self.tell(by, &task.owner, MessageBody::TaskClosed { task: task.id }, false);
         }
         self.file(task);
     }
@@ -134,12 +139,12 @@ impl Team {
             TaskState::Waiting | TaskState::Cancelled => TaskState::Waiting,
         };
         if state == TaskState::Open {
-            self.tell(actor, &task.owner, Notice::Reopened { task: id, reason }, true);
+            self.tell(actor, &task.owner, MessageBody::Reopened { task: id, reason }, true);
         }
         // An FYI would come after the correction, and undo it.
-        self.saved
-            .mail
-            .retain(|(_, lane, _), mail| *lane != Lane::Quiet || mail.notice != Notice::TaskClosed { task: id });
+        self.saved.mail.retain(|(_, lane, _), mail| {
+            *lane != DeliveryState::Quiet || mail.body != MessageBody::TaskClosed { task: id }
+        });
         self.file(Task { state, summary: None, ..task });
         self.release_tasks(actor);
         Ok(Answer::Reopened { task: id }.into())
@@ -153,7 +158,12 @@ impl Team {
             self.saved.tasks.values().filter(|task| task.state == TaskState::Waiting && task.after.contains(&id));
         let waiting = text::join(stranded.map(|task| task.id));
         if !waiting.is_empty() {
-            self.tell(actor, &self.config.lead.clone(), Notice::Stranded { task: id, waiting: waiting.clone() }, true);
+            self.tell(
+                actor,
+                &self.config.lead.clone(),
+                MessageBody::Stranded { task: id, waiting: waiting.clone() },
+                true,
+            );
         }
         Ok(Answer::Cancelled { task: id, waiting }.into())
     }

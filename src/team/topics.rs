@@ -1,6 +1,10 @@
 //! Topics: who is asked, who has answered, and who hears of the decision.
 
-use super::{saved::Ask, *};
+use super::{Ruling, Team, accept_line, saved::Ask};
+use crate::{
+    model::{Actor, AgentName, Answer, BoardEdit, LogKind, MessageBody, Refusal, Subject, TaskState, Topic, TopicId},
+    text,
+};
 use std::collections::BTreeSet;
 
 /// The lead is woken with this many of a topic's latest opinions, each cut to this length. `read` has the rest.
@@ -33,7 +37,7 @@ impl Team {
         let waiting_for: Vec<_> =
             asked.into_iter().filter(|name| Some(name) != actor.agent() && *name != self.config.lead).collect();
         for agent in &waiting_for {
-            self.tell(actor, agent, Notice::Asked { topic, question: question.clone() }, true);
+            self.tell(actor, agent, MessageBody::Asked { topic, question: question.clone() }, true);
         }
         let asked = text::join(waiting_for.iter().map(|name| self.config.title(name)));
         self.saved.asks.insert(topic, Ask { involved, waiting_for, ..Ask::default() });
@@ -132,7 +136,7 @@ impl Team {
             self.tell(
                 by,
                 &self.config.lead.clone(),
-                Notice::Undecided { topic: id, question: topic.question.clone(), opinions },
+                MessageBody::Undecided { topic: id, question: topic.question.clone(), opinions },
                 true,
             );
         }
@@ -146,7 +150,7 @@ impl Team {
         let at_work = self.saved.tasks.values().filter(|task| task.state == TaskState::Open).map(|task| &task.owner);
         let concerned: BTreeSet<_> = involved.chain(authors.map(|role| &role.name)).chain(at_work).cloned().collect();
         for agent in concerned {
-            self.tell(by, &agent, Notice::Decided { topic, revised }, true);
+            self.tell(by, &agent, MessageBody::Decided { topic, revised }, true);
         }
     }
 }

@@ -1,6 +1,11 @@
 //! API errors: waiting out a limit, backing off from a failing server, and knowing when only the user can help.
 
-use super::{live::*, *};
+use super::{
+    Team,
+    live::{RunningAgent, Trouble},
+};
+use crate::model::{AgentName, Failure};
+use std::time::Duration;
 
 /// The first wait, unless `stall_after` is shorter, and the number of attempts. Each wait is twice the last.
 const SERVER: (Duration, u32) = (Duration::from_secs(5), 6);
@@ -51,7 +56,7 @@ impl Team {
     }
 
     pub(super) fn trouble_needs_user(&self, agent: &AgentName) -> bool {
-        let Live { session, api_failures, .. } = &self.live[agent];
+        let RunningAgent { session, api_failures, .. } = &self.live[agent];
         let hopeless = |trouble: &Trouble| {
             !trouble.retrying && policy(trouble.failure).is_none_or(|(_, attempts)| *api_failures >= attempts)
         };
@@ -63,7 +68,7 @@ impl Team {
         if self.live[agent].session.trouble.is_some() && !self.has_waking_mail(&agent.into()) {
             self.live(agent).session.trouble.iter_mut().for_each(|trouble| trouble.retrying = false);
         }
-        let Live { session, api_failures, .. } = &self.live[agent];
+        let RunningAgent { session, api_failures, .. } = &self.live[agent];
         let Some(&Trouble { failure, at, retrying: false, .. }) = session.trouble.as_ref() else { return };
         let Some((first_wait, _)) = policy(failure).filter(|_| !self.trouble_needs_user(agent)) else { return };
         let time = match session.resets_at.filter(|reset| failure == Failure::Limit && *reset > at.wall) {

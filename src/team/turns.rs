@@ -1,6 +1,17 @@
 //! What agents report: conversations, turns, tool calls and cost.
 
-use super::{live::*, *};
+use super::{
+    Effect, Team,
+    live::{Phase, RunningAgent, Turn},
+};
+use crate::{
+    model::{
+        AgentName, BatchId, Beginning, Ending, LaunchId, LogKind, MessageId, Refusal, Report, ReportedActivity,
+        ToolBatch, Usage,
+    },
+    text,
+};
+use std::time::Duration;
 
 /// A turn that the agent calls idle is over after this, even if no hook says so, as when a hook blocked its prompt.
 const UNREPORTED_END: Duration = Duration::from_secs(1);
@@ -12,7 +23,7 @@ const LAST_WORDS: usize = 4000;
 
 /// The answer to a report, before it is put into words.
 #[derive(Debug, PartialEq)]
-pub enum Response {
+pub enum HookDecision {
     Pass,
     /// Give it what it has yet to hear. `fresh` messages have just arrived, and need no repeating.
     Tell {
@@ -31,20 +42,21 @@ pub enum Response {
 }
 
 impl Team {
-    pub fn report(&mut self, agent: &AgentName, launch: Launch, report: Report) -> Response {
+    pub fn report(&mut self, agent: &AgentName, launch: LaunchId, report: Report) -> HookDecision {
         self.reckon();
         let now = self.now.awake;
-        let current = |live: &&mut Live| live.launch == launch && matches!(live.phase, Phase::Running | Phase::Ending);
-        let Some(Live { session, .. }) = self.live.get_mut(agent).filter(current) else {
+        let current =
+            |live: &&mut RunningAgent| live.launch == launch && matches!(live.phase, Phase::Running | Phase::Ending);
+        let Some(RunningAgent { session, .. }) = self.live.get_mut(agent).filter(current) else {
             return if matches!(report, Report::ToolStarting { .. }) {
-                Response::Refuse(Refusal::TeamDown)
+                HookDecision::Refuse(Refusal::TeamDown)
             } else {
-                Response::Pass
+                HookDecision::Pass
             };
         };
         // A status line is redrawn, and a pulse repeated, without anything having happened.
         if !matches!(&report, Report::Usage(_))
-            && !matches!(&report, Report::Pulse(pulse) if Some(pulse) == session.pulse.as_ref())
+            && !matches!(&report, Report::Activity(pulse) if Some(pulse) == session.pulse.as_ref())
         {
             session.active = now;
         }
@@ -64,16 +76,16 @@ impl Team {
             Report::ToolFailed => session.tool_failed = true,
             Report::ToolsDone { batch, subagent } => return self.tools_done(agent, &batch, subagent),
             Report::TurnEnded { turn, how } => self.turn_ended(agent, &turn, how),
-            Report::Pulse(pulse) => session.pulse = Some(pulse),
+            Report::Activity(pulse) => session.pulse = Some(pulse),
             Report::Usage(usage) => self.meter(agent, usage),
             Report::Quit => session.quit = true,
             Report::Exited { how, killed } => self.exited(agent, &how, killed),
-            Report::Undelivered(handout) => self.take_back(agent, handout),
+            Report::Undelivered(delivered) => self.take_back(agent, delivered),
         }
-        Response::Pass
+        HookDecision::Pass
     }
 
-    fn began(&mut self, agent: &AgentName, conversation: String, how: Beginning) -> Response {
+    fn began(&mut self, agent: &AgentName, conversation: String, how: Beginning) -> HookDecision {
         let live = self.live(agent);
         let first = !std::mem::replace(&mut live.session.began, true);
         live.session.briefed = false;
@@ -98,13 +110,13 @@ impl Team {
             }
             Beginning::New | Beginning::Resumed => {}
         }
-        Response::Tell { fresh: Vec::new(), refusals: Vec::new() }
+        HookDecision::Tell { fresh: Vec::new(), refusals: Vec::new() }
     }
 
-    fn prompted(&mut self, agent: &AgentName, id: String, post: Option<PostId>) -> Response {
+    fn prompted(&mut self, agent: &AgentName, id: String, post: Option<BatchId>) -> HookDecision {
         let fresh = match post.map(|post| self.receipt(agent, post)).transpose() {
             Ok(fresh) => fresh.unwrap_or_default(),
-            Err(refusal) => return Response::Refuse(refusal),
+            Err(refusal) => return HookDecision::Refuse(refusal),
         };
         let session = &mut self.live(agent).session;
         if session.turn.as_ref().is_none_or(|turn| turn.id != id) {
@@ -117,7 +129,7 @@ impl Team {
             self.live(agent).watch.awaits = None;
             self.user_stepped_in(agent);
         }
-        Response::Tell { fresh, refusals: Vec::new() }
+        HookDecision::Tell { fresh, refusals: Vec::new() }
     }
 
     /// The turn that a tool call is part of. The user's own Stop hook can carry on one that we saw end.
@@ -127,21 +139,21 @@ impl Team {
         turn
     }
 
-    fn tools_done(&mut self, agent: &AgentName, batch: &Batch, subagent: bool) -> Response {
+    fn tools_done(&mut self, agent: &AgentName, batch: &ToolBatch, subagent: bool) -> HookDecision {
         // A deny rule gives the model no reason, so the guard's own is added.
         let refusals: Vec<_> = batch.denied.iter().filter_map(|call| self.guard(agent, call).err()).collect();
         if subagent {
-            return refusals.into_iter().next().map_or(Response::Pass, Response::Explain);
+            return refusals.into_iter().next().map_or(HookDecision::Pass, HookDecision::Explain);
         }
         self.turn(agent).stale = false;
         self.live(agent).api_failures = 0;
         self.watch_tools(agent, batch);
         if self.saved.run.paused.is_some() {
             self.cut_turn_short(agent);
-            return Response::Halt;
+            return HookDecision::Halt;
         }
         self.advance_posts(agent, true);
-        Response::Tell { fresh: Vec::new(), refusals }
+        HookDecision::Tell { fresh: Vec::new(), refusals }
     }
 
     fn turn_ended(&mut self, agent: &AgentName, id: &str, how: Ending) {
@@ -155,8 +167,8 @@ impl Team {
         }
         match how {
             Ending::Interrupted => {
-                if let Some(handout) = session.turn.as_mut().and_then(|turn| turn.withdrawable.take()) {
-                    self.take_back(agent, handout);
+                if let Some(delivered) = session.turn.as_mut().and_then(|turn| turn.withdrawable.take()) {
+                    self.take_back(agent, delivered);
                 }
             }
             Ending::Failed { failure, words } => return self.turn_failed(agent, failure, words),
@@ -187,8 +199,8 @@ impl Team {
 
     pub(super) fn advance_turn(&mut self, agent: &AgentName) {
         let now = self.now.awake;
-        let Live { session, phase, .. } = self.live(agent);
-        let (in_turn, idle) = (session.turn.is_some(), session.pulse == Some(Pulse::Idle));
+        let RunningAgent { session, phase, .. } = self.live(agent);
+        let (in_turn, idle) = (session.turn.is_some(), session.pulse == Some(ReportedActivity::Idle));
         let (active, running) = (session.active, *phase == Phase::Running);
         // A second Esc would open Claude Code's rewind menu.
         if std::mem::take(&mut session.wants_escape) && in_turn && !idle && session.interrupting.is_none() {

@@ -8,9 +8,7 @@ mod pty;
 mod screen;
 pub mod user;
 
-pub use {
-    detach::DetachKey,
-    painter::Painter,
-    pty::{Program, Terminal, share_one_heap},
-    screen::Seen,
-};
+pub use detach::DetachKey;
+pub use painter::Painter;
+pub use pty::{Program, Terminal, share_one_heap};
+pub use screen::Seen;

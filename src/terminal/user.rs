@@ -1,6 +1,10 @@
 //! The user's own terminal: taking it over, and giving it back.
 
-use crate::model::{Error, Exit, Result, Size};
+use crate::{
+    error::{Error, Exit, Result},
+    model::Size,
+};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use std::io::{self, IsTerminal, Write};
 
 /// Turns off everything that a frame or the dashboard may have turned on, then leaves the alternate screen.
@@ -26,7 +30,6 @@ impl Takeover {
             return Err(Error::new(format!("`teamctl {command}` needs a terminal"), hint).exit(Exit::Usage));
         }
         let failed = |error| Error::io("use", "the terminal".as_ref(), error);
-        use signal_hook::consts::*;
         let mut signals = signal_hook::iterator::Signals::new([SIGTERM, SIGHUP, SIGINT, SIGQUIT]).map_err(failed)?;
         std::thread::spawn(move || {
             for signal in signals.forever() {

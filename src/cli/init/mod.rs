@@ -1,13 +1,14 @@
 mod survey;
 
 use super::output::note;
-use crate::model::Result;
 use crate::{
     briefing::Preset,
     engine::{Setup, untrusted},
+    error::{Error, Result},
     files,
-    model::*,
+    model::{Language, TEAM_FILE},
     project::Project,
+    text,
 };
 use std::path::Path;
 use survey::Survey;

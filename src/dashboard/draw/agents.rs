@@ -1,8 +1,25 @@
 //! The views of the agents: their table with one live terminal, and the grid.
 
-use super::*;
-use crate::model::{AgentStatus, Colour, Row, Size, TaskState};
-use ratatui::style::Modifier;
+use super::{
+    lists,
+    parts::{column, look, marker, panel, row, visible},
+};
+use crate::{
+    dashboard::app::{App, Mode, Spot, View},
+    model::{AgentStatus, Colour, Row, Size, TaskState},
+    text,
+};
+use ratatui::{
+    Frame,
+    layout::{
+        Constraint::{Fill, Length},
+        Layout, Rect,
+    },
+    style::{Color, Modifier, Style, Stylize},
+    text::{Line, Span},
+    widgets::{Block, BorderType},
+};
+use unicode_width::UnicodeWidthStr;
 
 /// From this width, the terminal stands beside the table, and the board and the feed fill the space under that.
 const WIDE: u16 = 170;

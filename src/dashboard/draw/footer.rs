@@ -1,6 +1,17 @@
 //! The last line: a question, a result, or the keys.
 
-use super::*;
+use super::parts::{badge, row};
+use crate::dashboard::app::{App, Mode, View};
+use ratatui::{
+    Frame,
+    layout::{
+        Constraint::{Fill, Length, Max},
+        Layout, Rect,
+    },
+    style::{Color, Stylize},
+    text::Line,
+};
+use unicode_width::UnicodeWidthStr;
 
 pub fn footer(frame: &mut Frame, app: &App, area: Rect) {
     let pause = ("p", if app.status.paused { "resume" } else { "pause" });

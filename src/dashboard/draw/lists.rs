@@ -1,7 +1,20 @@
 //! The board, the topics, the tasks and the feed: a list, and the selected item in full.
 
-use super::*;
-use crate::model::{LogEntry, LogKind, Remark, TaskState};
+use super::parts::{column, marker, panel, paragraphs, row, scrolling, visible};
+use crate::{
+    dashboard::app::{App, Mode, Spot, View},
+    model::{LogEntry, LogKind, Remark, TaskState},
+    text,
+};
+use ratatui::{
+    Frame,
+    layout::{
+        Constraint::{Fill, Max},
+        Layout, Rect,
+    },
+    style::{Color, Style, Stylize},
+    text::{Line, Span},
+};
 
 fn kind_style(entry: &LogEntry) -> Style {
     match entry.kind {

@@ -10,18 +10,21 @@ mod parts;
 mod timeline;
 mod top;
 
-use super::{app::*, input::HELP};
-use crate::model::{AgentState, Remedy, text};
-use parts::*;
+use super::{
+    app::{App, Mode, View},
+    input::HELP,
+};
+use parts::{badge, column, paragraphs, row, scrolling};
 use ratatui::{
     Frame,
-    layout::{Constraint::*, Layout, Rect},
-    style::{Color, Style, Stylize},
-    text::{Line, Span, Text},
-    widgets::{Block, BorderType, Clear, Padding, Paragraph, Wrap},
+    layout::{
+        Constraint::{Fill, Length, Max},
+        Layout, Rect,
+    },
+    style::{Color, Stylize},
+    text::Line,
+    widgets::Clear,
 };
-use strum::VariantArray;
-use unicode_width::UnicodeWidthStr;
 
 pub fn draw(frame: &mut Frame, app: &mut App) {
     app.spots.clear();
@@ -67,7 +70,7 @@ fn popup(frame: &mut Frame, app: &mut App, body: Rect) {
         ),
         Mode::Inbox(letters) if letters.is_empty() => (" Your messages ", vec!["There are none.".into()]),
         Mode::Inbox(letters) => {
-            let letter = |letter: &crate::model::Letter| {
+            let letter = |letter: &crate::model::MessageView| {
                 let heading = Line::from(vec![letter.from.to_string().bold(), app.clock(letter.at, " %a %H:%M").dim()]);
                 [heading].into_iter().chain(paragraphs(&letter.text)).chain([Line::default()])
             };

@@ -1,6 +1,18 @@
 //! The pieces that the views are made of.
 
-use super::*;
+use crate::{
+    dashboard::app::{App, Spot, View},
+    model::AgentState,
+    text,
+};
+use ratatui::{
+    Frame,
+    layout::Rect,
+    style::{Color, Style, Stylize},
+    text::{Line, Span, Text},
+    widgets::{Block, BorderType, Padding, Paragraph, Wrap},
+};
+use unicode_width::UnicodeWidthStr;
 
 /// One line of spans, cut with `…` at the edge.
 pub fn row(frame: &mut Frame, area: Rect, spans: Vec<Span>) {

@@ -1,7 +1,21 @@
 //! Who worked, waited and compacted when.
 
-use super::*;
-use crate::model::{LogKind, Time, spells};
+use super::parts::{column, marker, panel, row, visible};
+use crate::{
+    dashboard::app::{App, View},
+    model::{AgentState, LogKind, Time, spells},
+    text,
+};
+use ratatui::{
+    Frame,
+    layout::{
+        Constraint::{Fill, Length},
+        Layout, Rect,
+    },
+    style::{Color, Stylize},
+    text::Span,
+};
+use unicode_width::UnicodeWidthStr;
 
 /// When several fall into one cell, the later in this list is shown.
 const SIGNS: [(&str, &str, Color); 6] = [

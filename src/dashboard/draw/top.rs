@@ -1,6 +1,22 @@
 //! Above every view: the team, what needs the user, and the tabs.
 
-use super::*;
+use super::parts::{badge, row};
+use crate::{
+    dashboard::app::{App, Spot, View},
+    model::Remedy,
+    text,
+};
+use ratatui::{
+    Frame,
+    layout::{
+        Constraint::{Fill, Length, Max},
+        Layout, Rect,
+    },
+    style::{Color, Stylize},
+    text::Line,
+};
+use strum::VariantArray;
+use unicode_width::UnicodeWidthStr;
 
 pub const NEEDS_SHOWN: usize = 3;
 

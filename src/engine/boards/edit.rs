@@ -1,9 +1,18 @@
 //! Writing to the two files, and finishing a half-made decision.
 
-use super::*;
+use super::Boards;
+use crate::{
+    board,
+    board::{Discussions, Whiteboard},
+    engine::{AttemptError, Engine},
+    error::Error,
+    files,
+    files::Stamp,
+    model::{Actor, BoardEdit, BoardFile},
+};
 
 impl Engine {
-    pub(super) fn write(&mut self, file: BoardFile, text: &str) -> Result<(), Setback> {
+    pub(super) fn write(&mut self, file: BoardFile, text: &str) -> Result<(), AttemptError> {
         let path = self.path(file);
         if text.len() as u64 > board::FILE_LIMIT {
             let cause = format!("{} would be over the limit of {} bytes", path.display(), board::FILE_LIMIT);
@@ -11,7 +20,7 @@ impl Engine {
         }
         let disk = &mut self.boards.disk[file as usize];
         if !files::replace(&path, text, disk.stamp.unwrap_or_default())? {
-            return Err(Setback::Overtaken);
+            return Err(AttemptError::FileChanged);
         }
         // The stamp is taken before the check, so an edit that comes between the two is still noticed later.
         let stamp = Stamp::of(&path);
@@ -20,34 +29,34 @@ impl Engine {
         Ok(())
     }
 
-    fn no_place(&self, file: BoardFile) -> Setback {
+    fn no_place(&self, file: BoardFile) -> AttemptError {
         let cause =
             format!("there is no place in {} where this would be read back", self.config().file(file).display());
         Error::new(cause, "close any open code fence or comment in it").into()
     }
 
-    pub(super) fn put_whiteboard(&mut self, new: Option<Whiteboard>) -> Result<(), Setback> {
-        let new = new.ok_or_else(|| self.no_place(BOARD))?;
+    pub(super) fn put_whiteboard(&mut self, new: Option<Whiteboard>) -> Result<(), AttemptError> {
+        let new = new.ok_or_else(|| self.no_place(BoardFile::Whiteboard))?;
         if new.text != self.boards.whiteboard.text {
-            self.write(BOARD, &new.text)?;
+            self.write(BoardFile::Whiteboard, &new.text)?;
             self.boards.set_whiteboard(new);
         }
         Ok(())
     }
 
-    fn put_discussions(&mut self, new: Option<Discussions>) -> Result<(), Setback> {
-        let new = new.ok_or_else(|| self.no_place(TOPICS))?;
-        self.write(TOPICS, &new.text)?;
+    fn put_discussions(&mut self, new: Option<Discussions>) -> Result<(), AttemptError> {
+        let new = new.ok_or_else(|| self.no_place(BoardFile::Discussions))?;
+        self.write(BoardFile::Discussions, &new.text)?;
         self.boards.set_discussions(new);
         Ok(())
     }
 
     /// The second and third writes of a decision, for each one that has no mark.
-    pub(super) fn finish_decisions(&mut self) -> Result<(), Setback> {
+    pub(super) fn finish_decisions(&mut self) -> Result<(), AttemptError> {
         let Boards { whiteboard, discussions, .. } = &self.boards;
         let lines = whiteboard.decisions();
         // On a board that was kept by hand until now, a topic's line stays in its author's words.
-        let kept_by_hand = !self.team.saved.copies.has(BOARD);
+        let kept_by_hand = !self.team.saved.copies.has(BoardFile::Whiteboard);
         let (mut to_post, mut to_mark) = (Vec::new(), Vec::new());
         for (topic, _, marked) in discussions.decided() {
             let (line, decision) = (lines.get(&topic.id).copied(), topic.decision().unwrap_or_default());
@@ -68,11 +77,11 @@ impl Engine {
         Ok(())
     }
 
-    pub(in crate::engine) fn edit_boards(&mut self, edit: &BoardEdit, by: &Actor) -> Result<(), Setback> {
+    pub(in crate::engine) fn edit_boards(&mut self, edit: &BoardEdit, by: &Actor) -> Result<(), AttemptError> {
         let needed: &[_] = match edit {
-            BoardEdit::Add { .. } | BoardEdit::Retire(_) => &[BOARD],
-            BoardEdit::Open { .. } | BoardEdit::Say { .. } => &[TOPICS],
-            BoardEdit::Decide { .. } => &[BOARD, TOPICS],
+            BoardEdit::Add { .. } | BoardEdit::Retire(_) => &[BoardFile::Whiteboard],
+            BoardEdit::Open { .. } | BoardEdit::Say { .. } => &[BoardFile::Discussions],
+            BoardEdit::Decide { .. } => &[BoardFile::Whiteboard, BoardFile::Discussions],
         };
         for file in needed {
             self.boards.disk[*file as usize].problem.clone().map_or(Ok(()), Err)?;
@@ -90,7 +99,7 @@ impl Engine {
             BoardEdit::Decide { topic, decision, reason } => {
                 self.put_discussions(discussions.decide(*topic, decision, reason, language))?;
                 // The decision is recorded, so starting over would record it twice. The next look finishes it.
-                if let Err(Setback::Error(error)) = self.finish_decisions() {
+                if let Err(AttemptError::Error(error)) = self.finish_decisions() {
                     return Err(Error {
                         hint: format!("{}. The decision is recorded, and will be posted then", error.hint),
                         ..error

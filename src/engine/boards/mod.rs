@@ -3,12 +3,13 @@
 mod edit;
 mod seed;
 
-use super::*;
-use crate::model::Result;
+use super::{AttemptError, Engine};
 use crate::{
     board::{self, Discussions, Whiteboard},
+    config::Config,
+    error::{Error, Place, Result},
     files::{self, Stamp},
-    model::BoardFile::{Discussions as TOPICS, Whiteboard as BOARD},
+    model::{Actor, BoardFile, Op, Subject},
 };
 use std::path::PathBuf;
 
@@ -36,23 +37,27 @@ struct Disk {
 
 impl Boards {
     pub(super) fn text(&self, file: BoardFile) -> &str {
-        if file == BOARD { &self.whiteboard.text } else { &self.discussions.text }
+        if file == BoardFile::Whiteboard { &self.whiteboard.text } else { &self.discussions.text }
     }
 
     fn set(&mut self, file: BoardFile, text: String) {
         match file {
             _ if text == self.text(file) => {}
-            BOARD => self.set_whiteboard(self.whiteboard.edited(text)),
-            TOPICS => self.set_discussions(self.discussions.edited(text)),
+            BoardFile::Whiteboard => self.set_whiteboard(self.whiteboard.edited(text)),
+            BoardFile::Discussions => self.set_discussions(self.discussions.edited(text)),
         }
     }
 
     fn set_whiteboard(&mut self, new: Whiteboard) {
-        self.disk[BOARD as usize].shown.get_or_insert(std::mem::replace(&mut self.whiteboard, new).text);
+        self.disk[BoardFile::Whiteboard as usize]
+            .shown
+            .get_or_insert(std::mem::replace(&mut self.whiteboard, new).text);
     }
 
     fn set_discussions(&mut self, new: Discussions) {
-        self.disk[TOPICS as usize].shown.get_or_insert(std::mem::replace(&mut self.discussions, new).text);
+        self.disk[BoardFile::Discussions as usize]
+            .shown
+            .get_or_insert(std::mem::replace(&mut self.discussions, new).text);
     }
 }
 
@@ -110,7 +115,7 @@ impl Engine {
             let found = read(self.config(), file);
             let absent = found == Ok(None);
             let problem = match found {
-                Ok(Some(text)) if file == BOARD && text != self.boards.text(file) => {
+                Ok(Some(text)) if file == BoardFile::Whiteboard && text != self.boards.text(file) => {
                     successor(self.config(), &self.boards.whiteboard, text)
                         .map(|new| self.boards.set_whiteboard(new))
                         .err()
@@ -132,8 +137,9 @@ impl Engine {
             return;
         }
         self.team.board_problem = self.boards.disk.iter().find_map(|disk| disk.problem.clone());
-        let can_repair = repair && self.team.board_problem.is_none() && !self.boards.disk[BOARD as usize].absent;
-        if can_repair && let Err(Setback::Error(error)) = self.finish_decisions() {
+        let can_repair =
+            repair && self.team.board_problem.is_none() && !self.boards.disk[BoardFile::Whiteboard as usize].absent;
+        if can_repair && let Err(AttemptError::Error(error)) = self.finish_decisions() {
             let cause = format!("a decision is not on the board: {}", error.cause);
             (self.team.board_problem, self.boards.unfinished) = (Some(Error { cause, ..error }), true);
         }
@@ -142,13 +148,13 @@ impl Engine {
 
     /// Shows the team each file that has changed.
     fn show_boards(&mut self, by: &Actor) {
-        for file in [TOPICS, BOARD] {
+        for file in [BoardFile::Discussions, BoardFile::Whiteboard] {
             if let Some(old) = self.boards.disk[file as usize].shown.take() {
                 let by = self.team.saved.copies.has(file).then_some(by);
                 self.team.saved.copies.replace(file, &old, self.boards.text(file));
                 match file {
-                    BOARD => self.team.see_entries(self.boards.whiteboard.entries(), by),
-                    TOPICS => self.team.see_topics(self.boards.discussions.topics(), by),
+                    BoardFile::Whiteboard => self.team.see_entries(self.boards.whiteboard.entries(), by),
+                    BoardFile::Discussions => self.team.see_topics(self.boards.discussions.topics(), by),
                 }
             }
         }

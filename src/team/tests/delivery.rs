@@ -54,7 +54,7 @@ fn a_dropped_post_is_retried_beside_a_background_job_and_again_once_the_inbox_wo
 #[test]
 fn a_post_behind_a_dialog_is_never_retried() {
     let mut bench = Bench::up(TRIO);
-    bench.report("fe", Report::Pulse(Pulse::Blocked("approve".into())));
+    bench.report("fe", Report::Activity(ReportedActivity::Blocked("approve".into())));
     bench.send("user", "fe", "hello");
     bench.wait(3600.0);
     assert_eq!(bench.waiting("fe"), 1);
@@ -76,7 +76,7 @@ fn a_crash_repeats_only_the_unfinished_turns_mail_and_a_clean_stop_repeats_none(
         bench.settle();
         bench.boot("fe");
         let (carry_on, messages): (Vec<_>, Vec<_>) =
-            bench.take("fe").into_iter().partition(|mail| mail.notice == Notice::CarryOn);
+            bench.take("fe").into_iter().partition(|mail| mail.body == MessageBody::CarryOn);
         assert_eq!((carry_on.len(), messages.iter().map(|mail| (mail.id.0, mail.repeated)).collect()), (1, expected));
     }
 }
@@ -88,7 +88,14 @@ fn what_came_with_a_withdrawn_prompt_or_a_failed_hook_comes_again() {
     let (_, first) = bench.prompt("fe", None);
     bench.end_turn("fe", Ending::Interrupted);
     assert_eq!((first.mail.len(), &bench.prompt("fe", None).1), (1, &first));
-    bench.report("fe", Report::Undelivered(Handout { mail: vec![MessageId(1)], briefing: true, ..Handout::default() }));
+    bench.report(
+        "fe",
+        Report::Undelivered(DeliveredContext {
+            mail: vec![MessageId(1)],
+            briefing: true,
+            ..DeliveredContext::default()
+        }),
+    );
     let (_, again) = bench.tool("fe");
     assert!(again.briefing.is_some() && again.mail == first.mail);
     assert_eq!(bench.tool("fe").1, Digest::default());
@@ -100,8 +107,11 @@ fn a_late_interrupt_a_subagent_and_an_earlier_launch_change_nothing() {
     bench.prompt("fe", None);
     bench.ask("user", json!({"op": "send", "to": "fe", "text": "fyi", "fyi": true}));
     bench.report("fe", Report::TurnEnded { turn: "earlier".into(), how: Ending::Interrupted });
-    bench.team.report(&"fe".into(), Launch(0), killed());
-    assert_eq!(bench.report("fe", Report::ToolsDone { batch: Batch::default(), subagent: true }).0, Response::Pass);
+    bench.team.report(&"fe".into(), LaunchId(0), killed());
+    assert_eq!(
+        bench.report("fe", Report::ToolsDone { batch: ToolBatch::default(), subagent: true }).0,
+        HookDecision::Pass
+    );
     assert!(bench.team.saved.seat(&"fe".into()).mid_turn);
     assert_eq!((bench.state("fe"), bench.tool("fe").1.mail.len()), (AgentState::Working, 1));
 }

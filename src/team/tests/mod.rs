@@ -6,6 +6,7 @@ mod unattended;
 mod work;
 
 use super::*;
+use crate::model::*;
 use serde_json::json;
 
 const TRIO: &str = "[roles.pm]\ntitle = 'PM'\n[roles.fe]\ntitle = 'FE'\nwrites = ['**', '!tests/**']\n\
@@ -29,7 +30,7 @@ fn actor(name: &str) -> Actor {
 struct Bench {
     team: Team,
     /// The posts that each agent has not taken yet.
-    inboxes: BTreeMap<AgentName, Vec<Post>>,
+    inboxes: BTreeMap<AgentName, Vec<InboxBatch>>,
     /// Every other effect.
     effects: Vec<Effect>,
     turns: u32,
@@ -92,7 +93,7 @@ impl Bench {
         let mut lines: Vec<_> = self.team.saved.entries.values().map(|entry| entry.line.clone()).collect();
         let mut topics = self.team.topics.clone();
         match edit {
-            BoardEdit::Add { tag, text } => lines.push(Posted { tag, text, topic: None }),
+            BoardEdit::Add { tag, text } => lines.push(BoardLine { tag, text, topic: None }),
             BoardEdit::Retire(gone) => lines.retain(|line| *line != gone),
             BoardEdit::Open { topic, question } => {
                 drop(topics.insert(topic, Topic { id: topic, question, ..Topic::default() }))
@@ -102,7 +103,7 @@ impl Bench {
             }
             BoardEdit::Decide { topic, decision, reason } => {
                 lines.retain(|line| line.topic != Some(topic));
-                lines.push(Posted { tag: "Decision".into(), text: decision.clone(), topic: Some(topic) });
+                lines.push(BoardLine { tag: "Decision".into(), text: decision.clone(), topic: Some(topic) });
                 topics.get_mut(&topic).unwrap().remarks.push(Remark::Decision {
                     text: decision,
                     reason,
@@ -125,15 +126,15 @@ impl Bench {
     }
 
     /// Makes a report, and returns the response with what a hook would then have been given.
-    fn report(&mut self, agent: &str, report: Report) -> (Response, Digest) {
+    fn report(&mut self, agent: &str, report: Report) -> (HookDecision, Digest) {
         let agent = AgentName::from(agent);
         let response = self.team.report(&agent, self.team.live[&agent].launch, report);
         let digest = match &response {
-            Response::Tell { fresh, .. } => self.team.digest(&agent, fresh),
-            Response::Stale => self.team.digest(&agent, &[]),
+            HookDecision::Tell { fresh, .. } => self.team.digest(&agent, fresh),
+            HookDecision::Stale => self.team.digest(&agent, &[]),
             _ => Digest::default(),
         };
-        if matches!(response, Response::Tell { .. }) || digest != Digest::default() {
+        if matches!(response, HookDecision::Tell { .. }) || digest != Digest::default() {
             self.team.hand_over(&agent, &digest, digest.mail.len());
         }
         self.settle();
@@ -144,24 +145,24 @@ impl Bench {
     fn boot(&mut self, agent: &str) -> Briefing {
         self.report(agent, Report::Spawned { process: ProcessId { pid: 1, started: 1 }, inbox_closed_by: None });
         let (_, digest) = self.report(agent, Report::Began { conversation: agent.into(), how: Beginning::Resumed });
-        self.report(agent, Report::Pulse(Pulse::Idle));
+        self.report(agent, Report::Activity(ReportedActivity::Idle));
         self.report(agent, Report::ToolsListed);
         self.wait(0.25);
         digest.briefing.unwrap()
     }
 
-    fn prompt(&mut self, agent: &str, post: Option<PostId>) -> (Response, Digest) {
-        self.report(agent, Report::Pulse(Pulse::Working(String::new())));
+    fn prompt(&mut self, agent: &str, post: Option<BatchId>) -> (HookDecision, Digest) {
+        self.report(agent, Report::Activity(ReportedActivity::Working(String::new())));
         let open = self.team.live[&agent.into()].session.turn.as_ref().map(|turn| turn.id.clone());
         self.turns += 1;
         self.report(agent, Report::Prompted { turn: open.unwrap_or(self.turns.to_string()), post })
     }
 
     /// The agent takes what is in its inbox, which begins a turn. Returns every message that reached its model.
-    fn take(&mut self, agent: &str) -> Vec<Mail> {
+    fn take(&mut self, agent: &str) -> Vec<Message> {
         let mut heard = Vec::new();
         for post in self.inboxes.remove(&agent.into()).unwrap_or_default() {
-            if let (Response::Tell { .. }, digest) = self.prompt(agent, Some(post.id)) {
+            if let (HookDecision::Tell { .. }, digest) = self.prompt(agent, Some(post.id)) {
                 heard.extend(post.mail.into_iter().chain(digest.mail));
             }
         }
@@ -171,7 +172,7 @@ impl Bench {
     fn end_turn(&mut self, agent: &str, how: Ending) {
         let turn = self.team.live[&agent.into()].session.turn.as_ref().map(|turn| turn.id.clone()).unwrap_or_default();
         self.report(agent, Report::TurnEnded { turn, how });
-        self.report(agent, Report::Pulse(Pulse::Idle));
+        self.report(agent, Report::Activity(ReportedActivity::Idle));
     }
 
     fn rest(&mut self, agent: &str) {
@@ -184,11 +185,11 @@ impl Bench {
         if !heard.is_empty() {
             self.rest(agent);
         }
-        heard.iter().map(|mail| json!(mail.notice)["kind"].as_str().unwrap().into()).collect()
+        heard.iter().map(|mail| json!(mail.body)["kind"].as_str().unwrap().into()).collect()
     }
 
-    fn tool(&mut self, agent: &str) -> (Response, Digest) {
-        self.report(agent, Report::ToolsDone { batch: Batch::default(), subagent: false })
+    fn tool(&mut self, agent: &str) -> (HookDecision, Digest) {
+        self.report(agent, Report::ToolsDone { batch: ToolBatch::default(), subagent: false })
     }
 
     fn state(&self, agent: &str) -> AgentState {

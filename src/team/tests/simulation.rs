@@ -38,15 +38,15 @@ impl World {
     }
 
     /// Runs a hook, and has the agent take in what it says. One in twenty fails before it has said it.
-    fn hook(&mut self, agent: &'static str, report: Report) -> Response {
+    fn hook(&mut self, agent: &'static str, report: Report) -> HookDecision {
         let (name, team) = (AgentName::from(agent), &mut self.bench.team);
         let launch = team.live[&name].launch;
         let response = team.report(&name, launch, report);
-        if matches!(response, Response::Tell { .. } | Response::Stale) {
+        if matches!(response, HookDecision::Tell { .. } | HookDecision::Stale) {
             let digest = team.digest(&name, &[]);
-            let handout = team.hand_over(&name, &digest, digest.mail.len());
+            let delivered = team.hand_over(&name, &digest, digest.mail.len());
             if self.faulty && self.random.u8(..20) == 0 {
-                team.report(&name, launch, Report::Undelivered(handout));
+                team.report(&name, launch, Report::Undelivered(delivered));
             } else {
                 self.learn(agent, digest);
             }
@@ -70,7 +70,7 @@ impl World {
         self.hear(agent, &mail);
     }
 
-    fn hear(&mut self, agent: &'static str, mail: &[Mail]) {
+    fn hear(&mut self, agent: &'static str, mail: &[Message]) {
         for mail in mail {
             let again = self.saved.contains(&mail.id) || self.mind(agent).unsaved.contains(&mail.id);
             // An FYI that came with a prompt is given again if Esc may have withdrawn that prompt.
@@ -79,8 +79,8 @@ impl World {
         }
     }
 
-    fn pulse(&mut self, agent: &'static str, pulse: Pulse) {
-        self.mind(agent).late.push_back(Report::Pulse(pulse));
+    fn pulse(&mut self, agent: &'static str, pulse: ReportedActivity) {
+        self.mind(agent).late.push_back(Report::Activity(pulse));
         if !self.faulty || self.random.bool() {
             self.catch_up(agent);
         }
@@ -103,13 +103,13 @@ impl World {
         for post in posts.into_iter().map(Some).chain(typed.then_some(None)) {
             self.bench.turns += 1;
             let turn = self.minds[agent].turn.clone().unwrap_or(self.bench.turns.to_string());
-            if let Response::Tell { .. } =
+            if let HookDecision::Tell { .. } =
                 self.hook(agent, Report::Prompted { turn: turn.clone(), post: post.as_ref().map(|post| post.id) })
             {
                 self.hear(agent, &post.map(|post| post.mail).unwrap_or_default());
                 if self.mind(agent).turn.replace(turn).is_none() {
                     self.wake_ups += 1;
-                    self.pulse(agent, Pulse::Working(String::new()));
+                    self.pulse(agent, ReportedActivity::Working(String::new()));
                 }
             }
         }
@@ -127,19 +127,19 @@ impl World {
             Some(report) => drop(self.hook(agent, report)),
             None => {}
         }
-        self.pulse(agent, Pulse::Idle);
+        self.pulse(agent, ReportedActivity::Idle);
     }
 
     fn tool_boundary(&mut self, agent: &'static str) {
-        match self.hook(agent, Report::ToolsDone { batch: Batch::default(), subagent: false }) {
-            Response::Halt => self.end_turn(agent, None),
+        match self.hook(agent, Report::ToolsDone { batch: ToolBatch::default(), subagent: false }) {
+            HookDecision::Halt => self.end_turn(agent, None),
             _ => self.prompt(agent, false),
         }
     }
 
     fn try_to_edit(&mut self, agent: &'static str) {
         for _ in 0..2 {
-            if self.hook(agent, edit(if agent == "qa" { "tests/a" } else { "a" })) == Response::Allow {
+            if self.hook(agent, edit(if agent == "qa" { "tests/a" } else { "a" })) == HookDecision::Allow {
                 assert!(
                     self.bench.team.saved.entries.keys().eq(&self.minds[agent].board_when_asked),
                     "{agent} edited on a stale board"
@@ -169,7 +169,7 @@ impl World {
                     );
                     self.hook(agent, Report::ToolsListed);
                     self.begin(agent, Beginning::Resumed);
-                    self.pulse(agent, Pulse::Idle);
+                    self.pulse(agent, ReportedActivity::Idle);
                 }
                 Effect::End(agent) => {
                     let agent = AGENTS.into_iter().find(|name| *name == agent.as_str()).unwrap();

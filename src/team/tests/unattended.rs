@@ -4,7 +4,7 @@ use super::{
     work::{assign, edit},
     *,
 };
-use AgentState::*;
+use crate::model::AgentState::*;
 
 const STALL: f64 = 300.0;
 
@@ -49,10 +49,10 @@ fn a_stall_gets_two_rebriefs_then_the_lead_then_the_user_and_no_kill() {
         assert_eq!((bench.answer("fe"), bench.state("fe")), (vec!["stalled".into()], Stalled));
     }
     bench.wait(STALL);
-    let told = &bench.inboxes[&"pm".into()][0].mail[0].notice;
+    let told = &bench.inboxes[&"pm".into()][0].mail[0].body;
     assert_eq!(
         (told, bench.needs()),
-        (&Notice::TeammateStalled { agent: "FE".into(), words: "fe's last words".into() }, String::new())
+        (&MessageBody::TeammateStalled { agent: "FE".into(), words: "fe's last words".into() }, String::new())
     );
     bench.wait(100.0 * STALL);
     assert!(matches!(&bench.effects[..], [Effect::Notify(line)] if line.contains("teamctl rebrief --fresh fe")));
@@ -68,8 +68,8 @@ fn these_are_not_stalls() {
         |bench| drop(bench.ask("user", json!({"op": "task_cancel", "task": 1}))),
         |bench| bench.send("fe", "user", "which?"),
         |bench| drop(bench.report("fe", Report::ToolStarting { call: ToolCall::default(), subagent: false })),
-        |bench| drop(bench.report("fe", Report::Pulse(Pulse::Working(String::new())))),
-        |bench| drop(bench.report("fe", Report::Pulse(Pulse::Blocked("approve".into())))),
+        |bench| drop(bench.report("fe", Report::Activity(ReportedActivity::Working(String::new())))),
+        |bench| drop(bench.report("fe", Report::Activity(ReportedActivity::Blocked("approve".into())))),
         |bench| {
             let resets_at = Some(bench.team.now.wall + Duration::from_secs(9999));
             bench.report("fe", Report::Usage(Usage { conversation: "fe".into(), resets_at, ..Usage::default() }));
@@ -99,10 +99,13 @@ fn repeating_one_failing_call_is_a_stall_at_once() {
     bench.prompt("fe", None);
     for (fingerprint, state) in [(1, Working), (2, Working), (2, Working), (2, Working), (2, Stalled)] {
         bench.report("fe", Report::ToolFailed);
-        bench.report("fe", Report::ToolsDone { batch: Batch { fingerprint, ..Batch::default() }, subagent: false });
+        bench.report(
+            "fe",
+            Report::ToolsDone { batch: ToolBatch { fingerprint, ..ToolBatch::default() }, subagent: false },
+        );
         assert_eq!(bench.state("fe"), state);
     }
-    assert_eq!(bench.take("fe")[0].notice, Notice::Stalled { looping: true });
+    assert_eq!(bench.take("fe")[0].body, MessageBody::Stalled { looping: true });
 }
 
 #[test]
@@ -233,7 +236,7 @@ fn the_budget_halts_at_the_next_tool_boundary_and_raising_it_loses_nothing() {
     bench.prompt("fe", None);
     bench.send("user", "qa", "already posted");
     bench.report("fe", Report::Usage(Usage { conversation: "fe".into(), cost_usd: 2.0, ..Usage::default() }));
-    assert_eq!((bench.tool("fe").0, bench.take("qa")), (Response::Halt, vec![]));
+    assert_eq!((bench.tool("fe").0, bench.take("qa")), (HookDecision::Halt, vec![]));
     assert!(matches!(bench.try_ask("user", json!({"op": "resume"})), Err(Refusal::OverBudget { .. })));
     bench.team.up(config(&format!("[team]\nbudget_usd = 3\n{TRIO}")), None);
     bench.settle();
@@ -241,7 +244,7 @@ fn the_budget_halts_at_the_next_tool_boundary_and_raising_it_loses_nothing() {
 }
 
 impl Bench {
-    fn live(&mut self, agent: &str) -> &mut Live {
+    fn live(&mut self, agent: &str) -> &mut RunningAgent {
         self.team.live(&agent.into())
     }
 }

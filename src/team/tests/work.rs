@@ -26,8 +26,8 @@ fn only_the_last_opinion_wakes_the_lead() {
     }
     let opinions = vec!["[FE] here".into(), "[QA] here".into()];
     assert_eq!(
-        bench.take("pm")[0].notice,
-        Notice::Undecided { topic: TopicId(1), question: "Where?".into(), opinions }
+        bench.take("pm")[0].body,
+        MessageBody::Undecided { topic: TopicId(1), question: "Where?".into(), opinions }
     );
 }
 
@@ -55,11 +55,11 @@ fn every_edit_of_an_answer_that_predates_a_change_is_refused() {
     bench.take("fe");
     bench.ask("user", json!({"op": "board_add", "text": "rule"}));
     let (response, digest) = bench.report("fe", edit("a"));
-    assert!(response == Response::Stale && digest.news.is_some());
-    assert_eq!(bench.report("fe", edit("b")), (Response::Stale, Digest::default()));
+    assert!(response == HookDecision::Stale && digest.news.is_some());
+    assert_eq!(bench.report("fe", edit("b")), (HookDecision::Stale, Digest::default()));
     assert_eq!(bench.try_ask("fe", json!({"op": "task_done", "task": 1, "summary": "s"})), Err(Refusal::Stale));
     bench.tool("fe");
-    assert_ne!(bench.report("fe", edit("b")).0, Response::Stale);
+    assert_ne!(bench.report("fe", edit("b")).0, HookDecision::Stale);
 }
 
 #[test]
@@ -85,7 +85,7 @@ fn the_lead_hears_of_tasks_that_wait_for_a_cancelled_one_and_can_free_them() {
     assign(&mut bench, "fe", &[]);
     assign(&mut bench, "qa", &[1]);
     bench.ask("user", json!({"op": "task_cancel", "task": 1}));
-    assert_eq!(bench.take("pm")[0].notice, Notice::Stranded { task: TaskId(1), waiting: "2".into() });
+    assert_eq!(bench.take("pm")[0].body, MessageBody::Stranded { task: TaskId(1), waiting: "2".into() });
     assert_eq!(bench.waiting("qa"), 0);
     bench.ask("pm", json!({"op": "task_reopen", "task": 2, "reason": "go ahead"}));
     assert_eq!(bench.answer("qa"), ["task"]);

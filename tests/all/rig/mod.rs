@@ -305,7 +305,7 @@ impl Rig {
             .model
             .requests()
             .last()
-            .map(|request| format!("{}: {}", request.agent, teamctl::model::text::clip(&request.new, 3000)));
+            .map(|request| format!("{}: {}", request.agent, teamctl::text::clip(&request.new, 3000)));
         let diagnostics = fs::read_to_string(self.project.state.join("supervisor.log")).unwrap_or_default();
         let screens: Vec<_> = screens.lines().filter(|line| !line.is_empty()).collect();
         format!(

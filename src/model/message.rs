@@ -1,15 +1,20 @@
 //! What is on its way to an agent: messages, posts, briefings and news.
 
-use super::*;
+use super::{
+    ids::{Actor, BatchId, MessageId, Revision, Time},
+    notice::MessageBody,
+    work::{Entry, Task, Topic},
+};
 use serde::{Deserialize, Serialize};
 
 /// A stored message.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Mail {
+pub struct Message {
     pub id: MessageId,
     pub at: Time,
     pub from: Actor,
-    pub notice: Notice,
+    #[serde(rename = "notice")]
+    pub body: MessageBody,
     pub wake: bool,
     /// It may have arrived once already, before a crash.
     pub repeated: bool,
@@ -17,7 +22,7 @@ pub struct Mail {
 
 /// A message, put into words.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Letter {
+pub struct MessageView {
     pub id: MessageId,
     pub at: Time,
     pub from: Actor,
@@ -26,20 +31,20 @@ pub struct Letter {
 
 /// Messages that go to an inbox together.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Post {
-    pub id: PostId,
+pub struct InboxBatch {
+    pub id: BatchId,
     pub attempt: u32,
-    pub mail: Vec<Mail>,
+    pub mail: Vec<Message>,
 }
 
-impl Post {
+impl InboxBatch {
     /// The first line. The attempt is in it because the inbox drops a text that it has just had.
     pub fn header(&self) -> String {
         format!("[teamctl:{}.{}]", self.id, self.attempt)
     }
 
     /// The post that a prompt is, if it is one.
-    pub fn recognise(prompt: &str) -> Option<PostId> {
+    pub fn recognise(prompt: &str) -> Option<BatchId> {
         prompt.strip_prefix("[teamctl:")?.split_once('.')?.0.parse().ok()
     }
 }
@@ -51,7 +56,7 @@ pub struct Digest {
     /// The roster is not the one in its system prompt.
     pub roster: bool,
     pub news: Option<News>,
-    pub mail: Vec<Mail>,
+    pub mail: Vec<Message>,
 }
 
 /// The first of `total` things, the most important first.
@@ -87,7 +92,7 @@ pub struct Briefing {
     pub tasks: Top<Task>,
     pub entries: Top<Entry>,
     pub topics: Top<Topic>,
-    pub messages: Top<Mail>,
+    pub messages: Top<Message>,
 }
 
 /// The difference between two revisions of the board.

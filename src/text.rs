@@ -71,6 +71,11 @@ pub fn duration(given: &str) -> Option<std::time::Duration> {
     fold(given).parse::<jiff::SignedDuration>().ok()?.try_into().ok()
 }
 
+/// Formats a time in the user's time zone.
+pub fn local_time(time: jiff::Timestamp, format: &str) -> String {
+    time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime(format).to_string()
+}
+
 /// `1 task`, `2 tasks`.
 pub fn count(n: usize, noun: &str) -> String {
     format!("{n} {noun}{}", if n == 1 { "" } else { "s" })

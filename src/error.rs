@@ -1,6 +1,6 @@
 //! The one error type: a cause, a place and a remedy.
 
-use super::text;
+use crate::text;
 use serde::{Deserialize, Serialize};
 use std::{fmt, ops::Range, path::Path};
 use unicode_width::UnicodeWidthStr;
@@ -37,7 +37,9 @@ impl Error {
 
     /// A failed file operation, such as `io("read", path, error)`.
     pub fn io(verb: &str, path: &Path, error: std::io::Error) -> Self {
-        use std::io::ErrorKind::*;
+        use std::io::ErrorKind::{
+            InvalidData, NotFound, PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull,
+        };
         let hint = match error.kind() {
             NotFound => "check the path, or restore what was there",
             PermissionDenied | ReadOnlyFilesystem => "check its permissions, and those of its folder",
