@@ -38,7 +38,7 @@ pub fn main(arguments: &[OsString]) -> ExitCode {
 }
 
 fn relay(input: Vec<u8>, patience: Duration) -> io::Result<()> {
-    Client::of_agent(std::env::var(crate::claude::INBOX_VARIABLE).ok())?.hook(input, patience, |output| {
+    Client::of_agent(std::env::var(crate::claude::inbox::VARIABLE).ok())?.hook(input, patience, |output| {
         io::stdout().write_all(output)?;
         io::stdout().flush()
     })

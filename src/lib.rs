@@ -11,6 +11,7 @@ pub mod dashboard;
 pub mod engine;
 pub mod error;
 pub mod files;
+pub mod guard;
 pub mod hook;
 pub mod mcp;
 pub mod model;

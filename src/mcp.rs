@@ -1,6 +1,9 @@
 //! The `team` MCP server that each agent starts. The supervisor supplies the tools and their results.
 
-use crate::protocol::{Client, HOOK_PATIENCE, HOOK_TOOL, Kind, LONG_PATIENCE, Packet, ToolResult, ToolUse};
+use crate::{
+    claude,
+    protocol::{Client, HOOK_PATIENCE, Kind, LONG_PATIENCE, Packet, ToolResult, ToolUse},
+};
 use rmcp::{
     ErrorData, RoleServer, ServerHandler, ServiceExt,
     model::{
@@ -78,7 +81,7 @@ impl ServerHandler for Server {
         _: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let call = ToolUse { name: call.name.into(), arguments: call.arguments.unwrap_or_default() };
-        let result: ToolResult = match call.name == HOOK_TOOL {
+        let result: ToolResult = match call.name == claude::hooks::TOOL {
             true => Ok(self.hook(&call)),
             false => self.connected(|client| exchange(client, Packet::json(Kind::Call, &call))).map_err(failed)?,
         };

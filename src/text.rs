@@ -2,7 +2,7 @@
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-/// The most that one message may hold, in bytes. Claude Code's inbox is known to carry this much.
+/// The most that one message may hold, in bytes.
 pub const MESSAGE_LIMIT: usize = 200_000;
 /// The most that a goal, entry, opinion, decision, task or lesson may hold, in bytes.
 pub const ENTRY_LIMIT: usize = 16_000;

@@ -151,7 +151,7 @@ impl System {
                 let inbox: PathBuf = self.rig.home.join(format!("{agent}.inbox"));
                 std::os::unix::net::UnixStream::connect(inbox)
                     .unwrap()
-                    .write_all(teamctl::claude::inbox_line(text).as_bytes())
+                    .write_all(teamctl::claude::inbox::line(text).as_bytes())
                     .unwrap();
             }
             Kind::Teamctl => drop(time(self.rig.teamctl(&["send", agent, text]), "")),

@@ -4,7 +4,7 @@ use super::Renderer;
 use crate::{
     board,
     config::Role,
-    model::{AgentName, BoardFile, Briefing, Figures, Retrospective},
+    model::{BoardFile, Briefing, Figures, Retrospective, RoleName},
     text,
 };
 use serde_json::{Value, json};
@@ -41,14 +41,14 @@ impl Renderer {
 
     pub(super) fn roster(&self, escape: fn(&str) -> String) -> Vec<Value> {
         let member = |role: &Role| {
-            let (name, duty, writes) = (&role.name, escape(&role.duty), role.process.writes.patterns().join(" "));
-            json!({"name": name, "title": role.title, "duty": duty, "depends_on": self.titles(&role.depends_on), "writes": writes})
+            let (name, duty, writes) = (&role.name, escape(&role.duty), role.writes.patterns().join(" "));
+            json!({"name": name, "title": role.title, "duty": duty, "depends_on": self.role_titles(&role.depends_on), "writes": writes})
         };
         self.config.roles.iter().map(member).collect()
     }
 
-    fn members<'a>(&self, roles: impl Iterator<Item = &'a (AgentName, String)>) -> Vec<String> {
-        roles.map(|(name, view)| format!("{} ({view})", self.config.title(name))).collect()
+    fn members<'a>(&self, roles: impl Iterator<Item = &'a (RoleName, String)>) -> Vec<String> {
+        roles.map(|(name, view)| format!("{} ({view})", self.config.role_title(name))).collect()
     }
 
     fn prompt_fields(&self, role: &Role) -> Value {
@@ -57,14 +57,14 @@ impl Renderer {
             let others = self.members(connection.roles.iter().filter(|(name, _)| *name != role.name));
             Some(json!({"area": connection.area, "view": view, "others": others.join(", ")}))
         });
-        let writes = role.process.writes.patterns().into_iter().map(|pattern| format!("`{pattern}`"));
+        let writes = role.writes.patterns().into_iter().map(|pattern| format!("`{pattern}`"));
         json!({
             "team": self.config.name,
             "name": role.name,
             "title": role.title,
             "duty": role.duty,
             "role": role.prompt,
-            "is_lead": role.name == self.config.lead,
+            "is_lead": role.agents.contains(&self.config.lead),
             "writes": text::join(writes),
             "roster": self.roster(str::to_owned),
             "connections": connections.collect::<Vec<_>>(),

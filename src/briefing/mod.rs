@@ -19,7 +19,7 @@ pub use tools::TOOLS;
 use crate::{
     config::Config,
     error::{Error, Exit},
-    model::{Actor, AgentName, InboxBatch, Language, Message, MessageView, Phrase, Refusal},
+    model::{Actor, AgentName, InboxBatch, Language, Message, MessageView, Phrase, Refusal, RoleName},
     text,
 };
 use serde_json::{Value, json};
@@ -78,7 +78,11 @@ impl Renderer {
         text::join(names.iter().map(|name| self.config.title(name)))
     }
 
-    /// The heading of the block in CLAUDE.md.
+    fn role_titles(&self, names: &[RoleName]) -> String {
+        text::join(names.iter().map(|name| self.config.role_title(name)))
+    }
+
+    /// The heading of the block that the project's lessons are written into.
     pub fn lessons_heading(&self) -> String {
         self.render("line.lessons_heading", json!({}))
     }

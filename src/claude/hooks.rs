@@ -1,7 +1,7 @@
 //! Hook input as reports, and outputs as hook output.
 
-use super::shell;
 use crate::{
+    guard,
     model::{Beginning, Ending, Failure, HookOutput, InboxBatch, Report, ToolBatch, ToolCall},
     text,
 };
@@ -14,6 +14,9 @@ use std::{
 
 /// Claude Code cuts a hook's context to a preview past 10,000 characters.
 pub const CONTEXT_LIMIT: usize = 9_900;
+
+/// The MCP tool, listed for no agent, whose arguments are a hook's input.
+pub const TOOL: &str = "hook";
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -155,12 +158,12 @@ impl Input<'_> {
             || input.and_then(|input| serde_json::from_str::<Arguments>(input.get()).ok()).unwrap_or_default();
         match tool {
             "Edit" | "Write" | "MultiEdit" | "NotebookEdit" => ToolCall {
-                writes: arguments().file_path.iter().map(|path| shell::target(&self.cwd, path)).collect(),
+                writes: arguments().file_path.iter().map(|path| guard::target(&self.cwd, path)).collect(),
                 // Plan mode is there to hold edits back.
                 editor: self.permission_mode != "plan",
                 discards: Vec::new(),
             },
-            "Bash" | "Monitor" => shell::effects(&arguments().command.unwrap_or_default(), &self.cwd),
+            "Bash" | "Monitor" => guard::effects(&arguments().command.unwrap_or_default(), &self.cwd),
             _ => ToolCall::default(),
         }
     }

@@ -1,16 +1,12 @@
-//! The command line, environment and settings of one agent's process.
+//! The command line, environment and settings of one agent's profile.
 
-use super::UserSettings;
-use crate::{
-    config::{Config, Role},
-    error::Result,
-    files,
-    project::Project,
-    protocol::HOOK_TOOL,
-    terminal::Program,
-};
+use super::{profile::Profile, settings::UserSettings};
+use crate::{error::Result, files, guard::Scope, model::RoleName, terminal::Program};
 use serde_json::{Value, json};
-use std::{ffi::OsString, path::Path};
+use std::{
+    ffi::OsString,
+    path::{Path, PathBuf},
+};
 
 /// Holds the user's own status line command, which teamctl's displaces and so has to run.
 pub const STATUS_LINE_VARIABLE: &str = "TEAMCTL_STATUS_LINE";
@@ -61,7 +57,7 @@ const FIXED: &[(&str, &str)] = &[
     ("CLAUDE_CODE_ENABLE_AWAY_SUMMARY", "0"),
 ];
 
-/// These hooks start a process. None is on the way from a message or a tool's result to the next request.
+/// These hooks start a profile. None is on the way from a message or a tool's result to the next request.
 const EVENTS: &[&str] = &["SessionStart", "PostToolUseFailure", "Stop", "StopFailure", "Interrupt", "SessionEnd"];
 /// These two are, and starting any process costs Claude Code milliseconds, so they call the MCP server instead.
 /// The guard does not: it has to refuse even when that server is gone.
@@ -72,9 +68,18 @@ const GUARDED: &str = "^(?!(Read|Grep|Glob|ToolSearch|mcp__team__.*)$)";
 pub struct Recipe<'a> {
     pub claude: &'a Path,
     pub teamctl: &'a Path,
-    pub project: &'a Project,
-    pub config: &'a Config,
-    pub role: &'a Role,
+    /// The folder that it works in.
+    pub root: &'a Path,
+    /// A private folder for its launch files.
+    pub launch_folder: PathBuf,
+    /// What its terminal is called.
+    pub title: String,
+    pub role: &'a RoleName,
+    pub profile: &'a Profile,
+    pub writes: &'a Scope,
+    /// The files and folders that it may not edit, whatever its scope.
+    pub protected: Vec<PathBuf>,
+    pub unattended: bool,
     pub user: &'a UserSettings,
     pub system_prompt: String,
     /// What the guard says when it cannot reach the supervisor.
@@ -86,9 +91,9 @@ pub struct Recipe<'a> {
 }
 
 impl Recipe<'_> {
-    /// Writes the launch files into the project's private folder, and returns what to run.
+    /// Writes the launch files, and returns what to run.
     pub fn program(self) -> Result<Program> {
-        let Self { role, config, .. } = self;
+        let profile = self.profile;
         let server = json!({"command": self.teamctl.to_string_lossy(), "args": ["mcp"], "alwaysLoad": true});
         let launch_files = [
             ("--append-system-prompt-file", "prompt.md", self.system_prompt.clone()),
@@ -97,27 +102,26 @@ impl Recipe<'_> {
         ];
         let mut argv = vec![OsString::from(self.claude)];
         for (flag, name, text) in launch_files {
-            let path = self.project.state.join("agents").join(role.name.as_str()).join(name);
+            let path = self.launch_folder.join(name);
             // Most launches find the file as it should be, and are spared a flush to disk.
             if std::fs::read_to_string(&path).ok().as_ref() != Some(&text) {
                 files::write(&path, &text)?;
             }
             argv.extend([flag.into(), path.into()]);
         }
-        let process = &role.process;
         let options = [
             // Otherwise a resumed conversation keeps its old system prompt.
             ("system-prompt-snapshot", Some("off".into())),
-            ("name", Some(format!("{} · {}", role.title, config.name))),
+            ("name", Some(self.title)),
             ("resume", self.resume),
-            ("model", process.model.clone()),
-            ("effort", process.effort.clone()),
-            ("permission-mode", process.permission_mode.clone()),
+            ("model", profile.model.clone()),
+            ("effort", profile.effort.map(|effort| effort.to_string())),
+            ("permission-mode", profile.permission_mode.map(|mode| mode.to_string())),
         ];
         argv.extend(
             options.into_iter().filter_map(|(flag, value)| Some([format!("--{flag}").into(), value?.into()])).flatten(),
         );
-        argv.extend(process.args.iter().map(OsString::from));
+        argv.extend(profile.args.iter().map(OsString::from));
         argv.extend(self.prompt.into_iter().flat_map(|prompt| ["--".into(), prompt.into()]));
 
         let inherited = |name: &str| {
@@ -127,11 +131,11 @@ impl Recipe<'_> {
         let own_line = self.user.get("statusLine").and_then(|(_, line)| line["command"].as_str());
         let set = FIXED.iter().copied().chain(own_line.map(|command| (STATUS_LINE_VARIABLE, command)));
         env.extend(
-            set.chain(process.env.iter().map(|(name, value)| (&**name, &**value)))
+            set.chain(profile.env.iter().map(|(name, value)| (&**name, &**value)))
                 .map(|(name, value)| (name.into(), value.into())),
         );
         env.extend(self.identity.into_iter().map(|(name, value)| (name.into(), value)));
-        Ok(Program { argv, env, folder: config.root.clone() })
+        Ok(Program { argv, env, folder: self.root.into() })
     }
 
     fn settings(&self) -> Result<Value> {
@@ -139,8 +143,10 @@ impl Recipe<'_> {
         let hook = |args: Value| json!({"type": "command", "command": teamctl, "args": args, "timeout": 60});
         let mut hooks: Value =
             EVENTS.iter().map(|event| (*event, json!([{"hooks": [hook(json!(["hook"]))]}]))).collect();
-        let call = json!({"type": "mcp_tool", "server": "team", "tool": HOOK_TOOL, "input": super::hooks::template(), "timeout": 60});
-        FREQUENT_EVENTS.iter().for_each(|event| hooks[*event] = json!([{"hooks": [call]}]));
+        let call = json!({"type": "mcp_tool", "server": "team", "tool": super::hooks::TOOL, "input": super::hooks::template(), "timeout": 60});
+        for event in FREQUENT_EVENTS {
+            hooks[*event] = json!([{"hooks": [call]}]);
+        }
         let mut guard = hook(json!(["hook", "guard", self.guard_down]));
         guard["onFailure"] = "block".into();
         hooks["PreToolUse"] = json!([{"matcher": GUARDED, "hooks": [guard]}]);
@@ -152,8 +158,9 @@ impl Recipe<'_> {
         status_line["command"] =
             format!("exec {} hook status-line", shlex::try_quote(&teamctl).unwrap_or_default()).into();
 
-        let mut settings = super::permissions::settings(self.project, self.config, self.role)?;
-        (settings["hooks"], settings["statusLine"]) = (hooks, status_line);
+        let mut settings = super::permissions::settings(self)?;
+        settings["hooks"] = hooks;
+        settings["statusLine"] = status_line;
         // Bypass mode holds posts unless told otherwise. A choice that the user has made stands.
         if self.user.get("crossSessionInbound").is_none() {
             settings["crossSessionInbound"] = "accept".into();

@@ -1,24 +1,20 @@
 //! All that teamctl knows about Claude Code: finding it, launching it, and the formats that it speaks.
 
-mod git;
+mod agent_file;
 pub mod hooks;
+pub mod inbox;
 mod launch;
+pub mod memory;
 mod permissions;
+mod profile;
 mod program;
 mod sandbox;
 mod settings;
-mod shell;
 pub mod signals;
 
+pub use agent_file::AgentFile;
 pub use launch::{Recipe, STATUS_LINE_VARIABLE};
+pub use profile::{Effort, PermissionMode, Profile, Rule, reserved_flag};
 pub use program::{OLDEST, PINNED, locate};
 pub use sandbox::need_sandbox;
-pub use settings::UserSettings;
-
-/// Tells a hook where its own agent's inbox socket is.
-pub const INBOX_VARIABLE: &str = "CLAUDE_CODE_MESSAGING_SOCKET";
-
-/// One write to an inbox socket.
-pub fn inbox_line(text: &str) -> String {
-    serde_json::json!({"type": "user", "message": {"role": "user", "content": text}}).to_string() + "\n"
-}
+pub use settings::{SETTINGS_FOLDER, SETUP_PATHS, UserSettings};

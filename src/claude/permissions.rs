@@ -1,11 +1,7 @@
 //! A role as Claude Code's permission rules. They back up the guard hook, for shell writes that it cannot read.
 
-use super::sandbox;
-use crate::{
-    config::{Config, Role},
-    error::Result,
-    project::Project,
-};
+use super::{launch::Recipe, profile::Rule, sandbox};
+use crate::error::Result;
 use serde_json::{Value, json};
 use std::path::Path;
 
@@ -20,26 +16,26 @@ fn literal(path: &Path) -> String {
     if path.is_dir() { pattern + "/**" } else { pattern }
 }
 
-pub fn settings(project: &Project, config: &Config, role: &Role) -> Result<Value> {
-    let (root, process) = (&project.root, &role.process);
+pub fn settings(recipe: &Recipe) -> Result<Value> {
+    let Recipe { root, role, writes, profile, .. } = recipe;
     // The sandbox would put an empty file in the place of one that is missing. The guard covers those.
-    let own = config.own_files.iter().chain([&config.whiteboard, &config.discussions]).map(|path| root.join(path));
-    let mut closed: Vec<_> = own.filter(|path| path.exists()).chain([project.state.clone()]).collect();
-    let outside = sandbox::outside(root, &process.writes, LISTED_DEPTH).into_iter().take(LISTED_PATHS);
+    let mut closed: Vec<_> = recipe.protected.iter().filter(|path| path.exists()).cloned().collect();
+    let outside = sandbox::outside(root, writes, LISTED_DEPTH).into_iter().take(LISTED_PATHS);
     let mut patterns: Vec<_> = closed.iter().cloned().chain(outside).map(|path| literal(&path)).collect();
     let everything = literal(root);
-    patterns.extend(process.writes.exclusions().map(|pattern| everything.trim_end_matches('*').to_owned() + &pattern));
+    patterns.extend(writes.exclusions().map(|pattern| everything.trim_end_matches('*').to_owned() + &pattern));
 
     // Claude Code's own messaging would go round the log.
     let mut deny = vec!["SendMessage".to_owned(), "ListAgents".into()];
-    deny.extend(patterns.iter().map(|pattern| format!("Edit(/{pattern})")).chain(process.deny.clone()));
-    let allow = [&["mcp__team".to_owned()], &process.allow[..]].concat();
+    deny.extend(patterns.iter().map(|pattern| format!("Edit(/{pattern})")));
+    deny.extend(profile.deny.iter().map(|rule| rule.0.clone()));
+    let allow = [&[Rule("mcp__team".into())], &profile.allow[..]].concat();
     let mut settings = json!({"permissions": {"allow": allow, "deny": deny}});
-    if config.unattended {
+    if recipe.unattended {
         settings["permissions"]["denyInsteadOfPrompting"] = true.into();
     }
-    if process.sandbox {
-        closed.extend(sandbox::read_only(root, role)?);
+    if profile.sandbox {
+        closed.extend(sandbox::read_only(root, role, writes)?);
         settings["sandbox"] = json!({
             "enabled": true,
             "failIfUnavailable": true,

@@ -4,6 +4,7 @@ use crate::{
     error::{Error, Result},
     text,
 };
+use semver::Version;
 use std::{
     path::PathBuf,
     process::{Command, Stdio},
@@ -11,23 +12,14 @@ use std::{
 };
 
 /// The first version with every hook, flag and report that teamctl relies on.
-pub const OLDEST: &str = "2.1.335";
+pub const OLDEST: Version = Version::new(2, 1, 335);
 /// The version that the tests and the demo install.
 pub const PINNED: &str = "2.1.358";
 const INSTALL: &str = "install it with `npm install -g @anthropic-ai/claude-code`, or set TEAMCTL_CLAUDE to its path";
 const VERSION_PATIENCE: Duration = Duration::from_secs(10);
 
-fn numbers(version: &str) -> Option<Vec<u32>> {
-    version
-        .split(['.', '-'])
-        .take(3)
-        .map(|part| part.parse().ok())
-        .collect::<Option<Vec<_>>>()
-        .filter(|parts| parts.len() == 3)
-}
-
 /// The program that TEAMCTL_CLAUDE or PATH names, and its version.
-pub fn locate() -> Result<(PathBuf, String)> {
+pub fn locate() -> Result<(PathBuf, Version)> {
     let name = std::env::var_os("TEAMCTL_CLAUDE").filter(|name| !name.is_empty()).unwrap_or("claude".into());
     let missing = || Error::new(format!("cannot find Claude Code: there is no program `{}`", name.display()), INSTALL);
     let path = which::which(&name).ok().and_then(|path| std::path::absolute(path).ok()).ok_or_else(missing)?;
@@ -45,8 +37,10 @@ pub fn locate() -> Result<(PathBuf, String)> {
     };
 
     let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    match said.split_whitespace().find(|word| numbers(word).is_some()).filter(|_| output.status.success()) {
-        Some(version) if numbers(version) >= numbers(OLDEST) => Ok((path, version.into())),
+    let version = said.split_whitespace().find_map(|word| Version::parse(word).ok());
+    match version.filter(|_| output.status.success()) {
+        // A preview of a version counts as that version.
+        Some(version) if Version::new(version.major, version.minor, version.patch) >= OLDEST => Ok((path, version)),
         Some(version) => Err(Error::new(
             format!("Claude Code {version} at {} is too old: teamctl needs {OLDEST} or later", path.display()),
             "run `claude update`, or set TEAMCTL_CLAUDE to a newer one",

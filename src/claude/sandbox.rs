@@ -1,8 +1,9 @@
 //! A write scope as a list of read-only paths, which is all that Claude Code's sandbox can be given.
 
 use crate::{
-    config::{Config, Role, Scope},
     error::{Error, Result},
+    guard::Scope,
+    model::RoleName,
     text,
 };
 use std::{
@@ -41,13 +42,12 @@ pub(super) fn outside(root: &Path, scope: &Scope, depth: usize) -> Vec<PathBuf> 
     found.into_iter().map(|(_, path)| path).collect()
 }
 
-pub(super) fn read_only(root: &Path, role: &Role) -> Result<Vec<PathBuf>> {
-    let paths = outside(root, &role.process.writes, usize::MAX);
+pub(super) fn read_only(root: &Path, role: &RoleName, writes: &Scope) -> Result<Vec<PathBuf>> {
+    let paths = outside(root, writes, usize::MAX);
     if paths.iter().map(|path| path.as_os_str().len() + 8).sum::<usize>() > LIST_LIMIT {
         return Err(Error::new(
             format!(
-                "role `{}` needs {} paths made read-only one by one, which is more than the sandbox takes",
-                role.name,
+                "role `{role}` needs {} paths made read-only one by one, which is more than the sandbox takes",
                 paths.len()
             ),
             "give it `writes` that name whole folders, or turn its `sandbox` off",
@@ -56,14 +56,14 @@ pub(super) fn read_only(root: &Path, role: &Role) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-/// Fails if a role asks for the sandbox and it would not start.
-pub fn need_sandbox(config: &Config) -> Result<()> {
-    let roles: Vec<_> = config.roles.iter().filter(|role| role.process.sandbox).collect();
-    roles.iter().try_for_each(|role| read_only(&config.root, role).map(drop))?;
+/// Fails if the sandbox would not start for one of these roles.
+pub fn need_sandbox(root: &Path, roles: &[(&RoleName, &Scope)]) -> Result<()> {
+    for (role, writes) in roles {
+        read_only(root, role, writes)?;
+    }
     // macOS has its sandbox built in.
-    let Some(role) = roles.first().filter(|_| cfg!(target_os = "linux")) else { return Ok(()) };
-    let unusable =
-        |why: String, hint| Err(Error::new(format!("role `{}` has sandbox = true, but {why}", role.name), hint));
+    let Some((role, _)) = roles.first().filter(|_| cfg!(target_os = "linux")) else { return Ok(()) };
+    let unusable = |why: String, hint| Err(Error::new(format!("role `{role}` has sandbox = true, but {why}"), hint));
     let missing: Vec<_> = ["bwrap", "socat"].into_iter().filter(|program| which::which(program).is_err()).collect();
     if !missing.is_empty() {
         return unusable(format!("PATH lacks {}", missing.join(" and ")), "install the packages bubblewrap and socat");

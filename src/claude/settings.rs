@@ -4,6 +4,11 @@ use crate::error::{Error, Result};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 
+/// The name of a folder of Claude Code's settings.
+pub const SETTINGS_FOLDER: &str = ".claude";
+/// What sets Claude Code up in a project, relative to its root.
+pub const SETUP_PATHS: [&str; 2] = [SETTINGS_FOLDER, ".mcp.json"];
+
 /// The settings files that exist, the one that wins first.
 pub struct UserSettings(Vec<(PathBuf, Value)>);
 

@@ -14,8 +14,8 @@ use crate::{
 
 /// The role that the user means, for commands that do not go through the engine.
 pub fn role<'a>(config: &'a Config, name: &str) -> Result<&'a Role> {
-    let names = || format!("the names are {}", text::join(config.names()));
-    config.find(name).ok_or_else(|| Error::new(format!("there is no agent `{name}`"), names()))
+    let names = || format!("the names are {}", text::join(config.agents()));
+    config.find_role(name).ok_or_else(|| Error::new(format!("there is no agent `{name}`"), names()))
 }
 
 /// Asks the running team, and says what it answered.

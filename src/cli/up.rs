@@ -104,11 +104,12 @@ fn confirm(grants: &[Grant]) -> Result<()> {
 }
 
 /// The Claude Code to run and its version, if the user's settings let a team run on it.
-pub fn usable_claude(config: &Config) -> Result<(PathBuf, String)> {
+pub fn usable_claude(config: &Config) -> Result<(PathBuf, semver::Version)> {
     for role in &config.roles {
-        UserSettings::read(&config.root, &role.process.env).need_hooks()?;
+        UserSettings::read(&config.root, &role.profile.env).need_hooks()?;
     }
-    claude::need_sandbox(config)?;
+    let sandboxed = config.roles.iter().filter(|role| role.profile.sandbox);
+    claude::need_sandbox(&config.root, &sandboxed.map(|role| (&role.name, &role.writes)).collect::<Vec<_>>())?;
     claude::locate()
 }
 

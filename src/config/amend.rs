@@ -1,4 +1,4 @@
-//! Adding a lesson to the text of team.toml, a role file or CLAUDE.md, and leaving the rest as it was.
+//! Adding a lesson to the text of team.toml, a role file or a file of notes, and leaving the rest as it was.
 
 use super::Role;
 use crate::{

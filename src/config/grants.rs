@@ -1,11 +1,8 @@
 //! The parts of team.toml that run programs or widen permissions, and so need the user's consent.
 
-use super::Config;
+use super::{Config, Role};
 use crate::text;
 use serde_json::json;
-
-/// The modes in which Claude Code asks less than it does in `manual`.
-const LOOSE_MODES: &[&str] = &["acceptEdits", "auto", "bypassPermissions"];
 
 #[derive(Debug, PartialEq)]
 pub struct Grant {
@@ -21,12 +18,12 @@ impl Config {
         let mut grants = Vec::new();
         grants.extend((!self.notify.is_empty()).then(|| grant(format!("notify = {}", json!(self.notify)))));
         for role in &self.roles {
-            let (name, process) = (&role.name, &role.process);
-            let mode = process.permission_mode.iter().filter(|mode| LOOSE_MODES.contains(&mode.as_str()));
-            grants.extend(mode.map(|mode| grant(format!("{name}: permission_mode = {}", json!(mode)))));
-            grants.extend(process.allow.iter().map(|rule| grant(format!("{name}: allow {}", json!(rule)))));
-            grants.extend((!process.args.is_empty()).then(|| grant(format!("{name}: args = {}", json!(process.args)))));
-            grants.extend(process.env.iter().map(|(variable, value)| Grant {
+            let Role { name, profile, .. } = role;
+            let mode = profile.permission_mode.filter(|mode| mode.asks_less());
+            grants.extend(mode.map(|mode| grant(format!("{name}: permission_mode = \"{mode}\""))));
+            grants.extend(profile.allow.iter().map(|rule| grant(format!("{name}: allow {}", json!(rule)))));
+            grants.extend((!profile.args.is_empty()).then(|| grant(format!("{name}: args = {}", json!(profile.args)))));
+            grants.extend(profile.env.iter().map(|(variable, value)| Grant {
                 content: format!("{name}: env {}", json!([variable, value])),
                 shown: text::line(&format!("{name}: env {variable} (its value is in team.toml)")),
             }));

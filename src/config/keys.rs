@@ -1,106 +1,153 @@
-//! Every key of team.toml. Validation, the JSON Schema and the reference page are all made from these tables.
+//! Every key of team.toml, with its type, its default and its meaning. Reading, the JSON Schema and the reference page
+//! are all made from these declarations.
 
-use serde_json::{Map, Value, json};
+use super::values::{Amount, Kind, Node, Problem, Text, TextMap, Value, Wait, default_text};
+use crate::{
+    claude::{Effort, PermissionMode},
+    model::Language,
+};
+use serde_json::{Map, json};
+use std::{fmt, time::Duration};
 
-#[derive(Clone, Copy, Debug)]
-pub enum Kind {
-    Text,
-    Texts,
-    Flag,
-    Number,
-    Choice(&'static [&'static str]),
-    /// A table whose values are text.
-    Map,
+/// One table of the file.
+pub trait Table: Default {
+    fn keys() -> Vec<Key>;
+    /// `key` is the name of one of `keys`.
+    fn set(&mut self, key: &str, node: &Node) -> Result<(), Problem>;
 }
 
-#[derive(Debug)]
 pub struct Key {
     pub name: &'static str,
     pub kind: Kind,
-    pub default: &'static str,
+    pub unset: Unset,
     pub about: &'static str,
 }
 
-const fn key(name: &'static str, kind: Kind, default: &'static str, about: &'static str) -> Key {
-    Key { name, kind, default, about }
+/// What holds when a key is left out.
+#[derive(PartialEq)]
+pub enum Unset {
+    /// Its default, as it would be written.
+    Value(String),
+    /// Something that depends on the project, in words.
+    Means(&'static str),
+    Required,
 }
 
-pub const EFFORTS: &[&str] = &["low", "medium", "high", "xhigh", "max"];
-const MODES: &[&str] = &["manual", "default", "plan", "dontAsk", "acceptEdits", "auto", "bypassPermissions"];
+/// Declares a table. Each key is `name: Type = default`, and then `=> Unset::…` if the default needs explaining.
+macro_rules! table {
+    ($table:ident { $(#[doc = $about:literal] $key:ident: $type:ty = $default:expr $(=> $unset:expr)?,)* }) => {
+        #[derive(Clone)]
+        pub struct $table {
+            $(#[doc = $about] pub $key: $type,)*
+        }
 
-#[rustfmt::skip]
-pub const TEAM: &[Key] = &[
-    key("name", Kind::Text, "the folder's name", "The team's name."),
-    key("goal", Kind::Text, "none", "What a new run is to achieve. `up GOAL` wins over it."),
-    key("lead", Kind::Text, "the first role", "The role that decides, assigns tasks and reports to you."),
-    key("language", Kind::Choice(&["en", "ja"]), "`en`", "The language of the boards, prompts and briefings."),
-    key("constraints", Kind::Texts, "none", "Entries that are on the board before anyone starts."),
-    key("whiteboard", Kind::Text, "`WHITEBOARD.md`", "The file of current facts and decisions."),
-    key("discussions", Kind::Text, "`DISCUSSIONS.md`", "The file of topics and how they were decided."),
-    key("archive", Kind::Text, "`team-runs`", "The folder that `finish` moves the boards into."),
-    key("templates", Kind::Text, "none", "A folder whose files replace the built-in templates of the same name."),
-    key("stall_after", Kind::Text, "`5m`", "How long an agent that owes work may make no progress, from `1s` to `24h`."),
-    key("budget_usd", Kind::Number, "none", "The team pauses when a run has cost this much."),
-    key("unattended", Kind::Flag, "`false`", "Deny whatever would prompt for permission."),
-    key("notify", Kind::Texts, "none", "A program and its arguments. It is run with a line of text appended when the team needs you."),
-];
+        impl Default for $table {
+            fn default() -> Self {
+                Self { $($key: $default,)* }
+            }
+        }
 
-#[rustfmt::skip]
-pub const ROLE: &[Key] = &[
-    key("title", Kind::Text, "the key", "The role's tag on the boards."),
-    key("duty", Kind::Text, "none", "One line for the roster."),
-    key("prompt", Kind::Text, "none", "The role's prompt, as plain text."),
-    key("prompt_file", Kind::Text, "`roles/<key>.md`, if it exists", "A file with the role's prompt. It may be a `.claude/agents/*.md`."),
-    key("depends_on", Kind::Texts, "none", "The roles whose work this one builds on. It hears of their finished tasks."),
-    key("writes", Kind::Texts, "no project file", "The files that it may edit, in gitignore syntax."),
-    key("model", Kind::Text, "Claude Code's", "The model, as `claude --model` takes it."),
-    key("effort", Kind::Choice(EFFORTS), "Claude Code's", "The model's effort level."),
-    key("permission_mode", Kind::Choice(MODES), "Claude Code's", "Claude Code's permission mode."),
-    key("allow", Kind::Texts, "none", "Permission rules to allow, such as `Bash(npm test *)`. Added to those in `[defaults]`."),
-    key("deny", Kind::Texts, "none", "Permission rules to deny. Added to those in `[defaults]`."),
-    key("sandbox", Kind::Flag, "`false`", "Run its shell in Claude Code's sandbox, so that the operating system enforces `writes`."),
-    key("env", Kind::Map, "none", "Environment variables for its process. Added to those in `[defaults]`."),
-    key("args", Kind::Texts, "none", "More arguments for `claude`."),
-];
+        impl Table for $table {
+            fn keys() -> Vec<Key> {
+                let defaults = Self::default();
+                vec![$(Key {
+                    name: stringify!($key),
+                    kind: <$type>::KIND,
+                    unset: None$(.or(Some($unset)))?.unwrap_or(defaults.$key.shown().map_or(Unset::Means("none"), Unset::Value)),
+                    about: $about.trim(),
+                },)*]
+            }
 
-#[rustfmt::skip]
-pub const CONNECTION: &[Key] = &[
-    key("area", Kind::Text, "required", "Where several roles' work meets."),
-    key("roles", Kind::Map, "required", "Each of those roles, and what it looks after there."),
-];
+            fn set(&mut self, key: &str, node: &Node) -> Result<(), Problem> {
+                match key {
+                    $(stringify!($key) => self.$key = Value::read(node)?,)*
+                    _ => {}
+                }
+                Ok(())
+            }
+        }
+    };
+}
 
-impl Kind {
-    pub fn describe(self) -> String {
+table!(TeamTable {
+    /// The team's name.
+    name: Option<Text> = None => Unset::Means("the folder's name"),
+    /// What a new run is to achieve. `up GOAL` wins over it.
+    goal: Option<Text> = None,
+    /// The role that decides, assigns tasks and reports to you.
+    lead: Option<Text> = None => Unset::Means("the first role"),
+    /// The language of the boards, prompts and briefings.
+    language: Language = Language::En,
+    /// Entries that are on the board before anyone starts.
+    constraints: Vec<Text> = Vec::new(),
+    /// The file of current facts and decisions.
+    whiteboard: Text = default_text("WHITEBOARD.md"),
+    /// The file of topics and how they were decided.
+    discussions: Text = default_text("DISCUSSIONS.md"),
+    /// The folder that `finish` moves the boards into.
+    archive: Text = default_text("team-runs"),
+    /// A folder whose files replace the built-in templates of the same name.
+    templates: Option<Text> = None,
+    /// How long an agent that owes work may make no progress, from `1s` to `24h`.
+    stall_after: Wait = Wait(Duration::from_mins(5)),
+    /// The team pauses when a run has cost this much.
+    budget_usd: Option<Amount> = None,
+    /// Deny whatever would prompt for permission.
+    unattended: bool = false,
+    /// A program and its arguments. It is run with a line of text appended when the team needs you.
+    notify: Vec<Text> = Vec::new(),
+});
+
+table!(RoleTable {
+    /// The role's tag on the boards.
+    title: Option<Text> = None => Unset::Means("the key"),
+    /// One line for the roster.
+    duty: Option<Text> = None,
+    /// The role's prompt, as plain text.
+    prompt: Option<Text> = None,
+    /// A file with the role's prompt. It may be a `.claude/agents/*.md`.
+    prompt_file: Option<Text> = None => Unset::Means("`roles/<key>.md`, if it exists"),
+    /// The roles whose work this one builds on. It hears of their finished tasks.
+    depends_on: Vec<Text> = Vec::new(),
+    /// The files that it may edit, in gitignore syntax.
+    writes: Vec<Text> = Vec::new() => Unset::Means("no project file"),
+    /// The model, as `claude --model` takes it.
+    model: Option<Text> = None => Unset::Means("Claude Code's"),
+    /// The model's effort level.
+    effort: Option<Effort> = None => Unset::Means("Claude Code's"),
+    /// Claude Code's permission mode.
+    permission_mode: Option<PermissionMode> = None => Unset::Means("Claude Code's"),
+    /// Permission rules to allow, such as `Bash(npm test *)`. Added to those in `[defaults]`.
+    allow: Vec<Text> = Vec::new(),
+    /// Permission rules to deny. Added to those in `[defaults]`.
+    deny: Vec<Text> = Vec::new(),
+    /// Run its shell in Claude Code's sandbox, so that the operating system enforces `writes`.
+    sandbox: bool = false,
+    /// Environment variables for its process. Added to those in `[defaults]`.
+    env: TextMap = TextMap::default(),
+    /// More arguments for `claude`.
+    args: Vec<Text> = Vec::new(),
+});
+
+table!(ConnectionTable {
+    /// Where several roles' work meets.
+    area: Option<Text> = None => Unset::Required,
+    /// Each of those roles, and what it looks after there.
+    roles: Option<TextMap> = None => Unset::Required,
+});
+
+impl fmt::Display for Unset {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Text => "text".into(),
-            Self::Texts => "a list of texts".into(),
-            Self::Flag => "true or false".into(),
-            Self::Number => "a number".into(),
-            Self::Choice(choices) => format!("one of {}", choices.join(", ")),
-            Self::Map => "a table of texts".into(),
+            Self::Value(value) => write!(f, "`{value}`"),
+            Self::Means(words) => f.write_str(words),
+            Self::Required => f.write_str("required"),
         }
     }
 }
 
 /// The JSON Schema of team.toml.
-pub fn schema() -> Value {
-    let table = |keys: &[Key]| {
-        let property = |key: &Key| {
-            let mut schema = match key.kind {
-                Kind::Text => json!({"type": "string"}),
-                Kind::Texts => json!({"type": "array", "items": {"type": "string"}}),
-                Kind::Flag => json!({"type": "boolean"}),
-                Kind::Number => json!({"type": "number", "exclusiveMinimum": 0}),
-                Kind::Choice(choices) => json!({"type": "string", "enum": choices}),
-                Kind::Map => json!({"type": "object", "additionalProperties": {"type": "string"}}),
-            };
-            schema["description"] = format!("{} Default: {}.", key.about, key.default).into();
-            (key.name.to_owned(), schema)
-        };
-        let required: Vec<_> = keys.iter().filter(|key| key.default == "required").map(|key| key.name).collect();
-        let properties: Map<_, _> = keys.iter().map(property).collect();
-        json!({"type": "object", "additionalProperties": false, "required": required, "properties": properties})
-    };
+pub fn schema() -> serde_json::Value {
     json!({
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": "team.toml",
@@ -108,10 +155,22 @@ pub fn schema() -> Value {
         "additionalProperties": false,
         "required": ["roles"],
         "properties": {
-            "team": table(TEAM),
-            "defaults": table(ROLE),
-            "roles": {"type": "object", "minProperties": 1, "additionalProperties": table(ROLE)},
-            "connections": {"type": "array", "items": table(CONNECTION)},
+            "team": table_schema::<TeamTable>(),
+            "defaults": table_schema::<RoleTable>(),
+            "roles": {"type": "object", "minProperties": 1, "additionalProperties": table_schema::<RoleTable>()},
+            "connections": {"type": "array", "items": table_schema::<ConnectionTable>()},
         },
     })
+}
+
+fn table_schema<T: Table>() -> serde_json::Value {
+    let keys = T::keys();
+    let property = |key: &Key| {
+        let mut schema = key.kind.schema();
+        schema["description"] = format!("{} Default: {}.", key.about, key.unset).into();
+        (key.name.to_owned(), schema)
+    };
+    let required: Vec<_> = keys.iter().filter(|key| key.unset == Unset::Required).map(|key| key.name).collect();
+    let properties: Map<_, _> = keys.iter().map(property).collect();
+    json!({"type": "object", "additionalProperties": false, "required": required, "properties": properties})
 }

@@ -1,11 +1,14 @@
 //! Builds the team from team.toml, and finds every error in one pass.
 
 use super::{
-    Config, Connection, Source, keys,
-    reader::{self, Node, Reader, Section, Text},
-    role,
+    CLOSED_FOLDERS, Config, Connection, Source,
+    keys::{ConnectionTable, RoleTable, Table, TeamTable},
+    reader::{self, Reader},
+    role::Roles,
+    values::{Node, Text, strings},
 };
 use crate::{
+    claude,
     error::{Error, Result, suggest},
     files,
     model::{Language, TEAM_FILE},
@@ -14,7 +17,6 @@ use crate::{
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
-    time::Duration,
 };
 use toml::{
     Spanned,
@@ -61,19 +63,21 @@ impl Reader<'_> {
     }
 
     fn config(&mut self, document: &Node) -> Config {
-        let (mut team, mut defaults) = (Section::default(), Section::default());
-        let (mut role_nodes, mut connection_nodes) = (Vec::new(), Vec::new());
+        let mut team = TeamTable::default();
+        let mut defaults = RoleTable::default();
+        let mut role_nodes = Vec::new();
+        let mut connection_nodes = Vec::new();
         for (name, node) in self.pairs(document, "team.toml") {
             match (text::fold(name.get_ref()).as_str(), node.get_ref().as_array()) {
-                ("team", _) => team = self.section(node, keys::TEAM, "[team]").over(&team),
-                ("defaults", _) => defaults = self.section(node, keys::ROLE, "[defaults]").over(&defaults),
+                ("team", _) => team = self.table(team, node, "[team]"),
+                ("defaults", _) => defaults = self.table(defaults, node, "[defaults]"),
                 ("roles", _) => role_nodes.extend(self.pairs(node, "[roles]")),
                 ("connections", Some(nodes)) => connection_nodes.extend(nodes.iter()),
                 ("connections", None) => {
                     self.error(name.span(), "`connections` must be a list", "write [[connections]]")
                 }
                 (other, _) => {
-                    let hint = match keys::TEAM.iter().any(|key| key.name == other) {
+                    let hint = match TeamTable::keys().iter().any(|key| key.name == other) {
                         true => "put it under [team]".into(),
                         false => suggest(other, "tables", ["team", "defaults", "roles", "connections"]),
                     };
@@ -83,57 +87,52 @@ impl Reader<'_> {
         }
         let role_nodes =
             role_nodes.into_iter().map(|(key, node)| (Spanned::new(key.span(), key.get_ref().to_string()), node));
-        let roles = self.roles(role_nodes.collect(), &defaults, team.text("lead"));
-        let lead = roles.lead.clone();
+        let roles = self.roles(role_nodes.collect(), &defaults, team.lead.as_ref());
         let connections = connection_nodes.into_iter().filter_map(|node| self.connection(node, &roles)).collect();
-        for text in team.texts("constraints").into_iter().flatten().chain(team.text("goal")) {
+        for text in team.constraints.iter().chain(&team.goal) {
             if text.get_ref().len() > text::ENTRY_LIMIT {
                 let cause = format!("this text is over the limit of {} bytes", text::ENTRY_LIMIT);
                 self.error(text.span(), cause, "put the details in a file, and name the file here");
             }
         }
 
-        let language =
-            if team.string("language").is_some_and(|code| code == "ja") { Language::Ja } else { Language::En };
-        let templates_folder = team.text("templates").and_then(|folder| self.path(folder));
-        let templates = match (team.text("templates"), &templates_folder) {
-            (Some(named), Some(folder)) => self.templates(named, folder, language),
+        let templates_folder = team.templates.as_ref().and_then(|folder| self.path(folder));
+        let templates = match (&team.templates, &templates_folder) {
+            (Some(named), Some(folder)) => self.templates(named, folder, team.language),
             _ => BTreeMap::new(),
         };
         let mut own_files = vec![PathBuf::from(TEAM_FILE)];
-        own_files.extend(files::resolve(&self.root.join(TEAM_FILE)).strip_prefix(self.root).map(PathBuf::from));
         own_files.extend(roles.list.iter().filter_map(|role| role.prompt_file.clone()));
         own_files.extend(templates.values().map(|source| source.path.clone()));
-        own_files.extend(templates_folder.clone());
-        let tooling = [".claude", ".mcp.json"].map(|name| files::resolve(&self.root.join(name)));
-        own_files.extend(tooling.iter().filter_map(|real| real.strip_prefix(self.root).ok()).map(PathBuf::from));
+        own_files.extend(templates_folder);
+        for name in claude::SETUP_PATHS.into_iter().chain([TEAM_FILE]) {
+            own_files.extend(files::resolve(&self.root.join(name)).strip_prefix(self.root).map(PathBuf::from));
+        }
         own_files.sort();
         own_files.dedup();
         let mut taken = own_files.clone();
-        let [whiteboard, discussions, archive] =
-            [("whiteboard", "WHITEBOARD.md"), ("discussions", "DISCUSSIONS.md"), ("archive", "team-runs")]
-                .map(|(key, default)| self.output(&team, key, default, &mut taken));
+        let whiteboard = self.board_path("whiteboard", &team.whiteboard, &mut taken);
+        let discussions = self.board_path("discussions", &team.discussions, &mut taken);
+        let archive = self.output_path("archive", &team.archive, &mut taken).unwrap_or_default();
         let folder_name = self.root.file_name().unwrap_or("team".as_ref()).to_string_lossy();
-        let lines =
-            |texts: Vec<String>| texts.into_iter().map(|text| text::line(&text)).filter(|text| !text.is_empty());
         Config {
             root: self.root.into(),
-            name: text::line(&team.string("name").unwrap_or(folder_name.into())),
-            goal: team.string("goal").map(|goal| text::clean(goal.trim())).filter(|goal| !goal.is_empty()),
-            lead,
-            language,
-            constraints: lines(team.strings("constraints")).collect(),
+            name: text::line(team.name.as_ref().map_or(&*folder_name, |name| name.get_ref())),
+            goal: team.goal.map(|goal| text::clean(goal.get_ref().trim())).filter(|goal| !goal.is_empty()),
+            lead: roles.lead.as_str().into(),
+            language: team.language,
+            constraints: strings(&team.constraints)
+                .map(|text| text::line(&text))
+                .filter(|text| !text.is_empty())
+                .collect(),
             whiteboard,
             discussions,
             archive,
             templates,
-            stall_after: team
-                .text("stall_after")
-                .and_then(|span| self.duration(span))
-                .unwrap_or(Duration::from_secs(300)),
-            budget_usd: team.number("budget_usd").copied(),
-            unattended: team.flag("unattended") == Some(&true),
-            notify: team.strings("notify"),
+            stall_after: team.stall_after.0,
+            budget_usd: team.budget_usd.map(|amount| amount.0),
+            unattended: team.unattended,
+            notify: strings(&team.notify).collect(),
             roles: roles.list,
             connections,
             sources: std::mem::take(&mut self.sources),
@@ -142,48 +141,42 @@ impl Reader<'_> {
         }
     }
 
-    /// A path that teamctl writes to, which must be none of those `taken`.
-    fn output(&mut self, team: &Section, key: &str, default: &str, taken: &mut Vec<PathBuf>) -> PathBuf {
-        let named = team.text(key).cloned().unwrap_or(Spanned::new(0..0, default.into()));
-        let Some(path) = self.path(&named) else { return default.into() };
+    fn board_path(&mut self, key: &str, named: &Text, taken: &mut Vec<PathBuf>) -> PathBuf {
+        let Some(path) = self.output_path(key, named, taken) else { return PathBuf::new() };
         let name = text::fold(&path.to_string_lossy());
-        let hidden = Path::new(&name).iter().any(|part| part == ".git" || part == ".claude");
-        if hidden || taken.iter().any(|other| text::fold(&other.to_string_lossy()) == name) {
-            self.error(
-                named.span(),
-                format!("`{key}` names {}, which has another use", path.display()),
-                "give it a path of its own",
-            );
-        } else if key != "archive" && !name.ends_with(".md") && !name.ends_with(".markdown") {
+        if !name.ends_with(".md") && !name.ends_with(".markdown") {
             self.error(named.span(), format!("`{key}` must name a Markdown file"), "end its name with .md");
         }
-        taken.push(path.clone());
         path
     }
 
-    fn duration(&mut self, given: &Text) -> Option<Duration> {
-        let parsed = text::duration(given.get_ref());
-        let duration = parsed.filter(|span| (Duration::from_secs(1)..=Duration::from_secs(86_400)).contains(span));
-        if duration.is_none() {
-            let cause = format!("`{}` is not a time from 1s to 24h", given.get_ref());
-            self.error(given.span(), cause, "write it with a unit, as in \"90s\", \"5m\" or \"1h\"");
+    /// A path that teamctl writes to, which must be none of those `taken`, and is added to them.
+    fn output_path(&mut self, key: &str, named: &Text, taken: &mut Vec<PathBuf>) -> Option<PathBuf> {
+        let path = self.path(named)?;
+        let name = text::fold(&path.to_string_lossy());
+        let closed = name.split('/').any(|part| CLOSED_FOLDERS.contains(&part));
+        if closed || taken.iter().any(|other| text::fold(&other.to_string_lossy()) == name) {
+            let cause = format!("`{key}` names {}, which has another use", path.display());
+            self.error(named.span(), cause, "give it a path of its own");
+            return None;
         }
-        duration
+        taken.push(path.clone());
+        Some(path)
     }
 
-    fn connection(&mut self, node: &Node, roles: &role::Roles) -> Option<Connection> {
-        let section = self.section(node, keys::CONNECTION, "[[connections]]");
-        let members =
-            section.map("roles").into_iter().flatten().filter_map(|(name, view)| {
-                Some((self.role_named(name, roles, "a connection names")?, text::line(view)))
-            });
-        let roles = members.collect();
-        let (Some(area), Some(_)) = (section.string("area"), section.map("roles")) else {
+    fn connection(&mut self, node: &Node, roles: &Roles) -> Option<Connection> {
+        let table = self.table(ConnectionTable::default(), node, "[[connections]]");
+        let mut members = Vec::new();
+        for (name, view) in table.roles.iter().flat_map(|roles| &roles.0) {
+            let role = self.role_named(name, roles, "a connection names");
+            members.extend(role.map(|role| (role, text::line(view))));
+        }
+        let (Some(area), Some(_)) = (table.area, table.roles) else {
             let hint = "write, say, area = \"Sidebar\" and roles = { designer = \"look\", fe = \"code\" }";
             self.error(node.span(), "a connection needs `area` and `roles`", hint);
             return None;
         };
-        Some(Connection { area: text::line(&area), roles })
+        Some(Connection { area: text::line(area.get_ref()), roles: members })
     }
 
     /// The files in the folder, and over them those in its subfolder for the language.
@@ -201,11 +194,10 @@ impl Reader<'_> {
                     continue;
                 }
                 self.sources.push(folder.join(&name));
-                if let Some(path) = self.path(&Spanned::new(named.span(), folder.join(&name).to_string_lossy().into()))
-                    && let Some(text) = self.file(&path, named.span())
-                {
-                    templates.insert(name, Source { path, text });
-                }
+                let file = Spanned::new(named.span(), folder.join(&name).to_string_lossy().into());
+                let Some(path) = self.path(&file) else { continue };
+                let Some(text) = self.file(&path, named.span()) else { continue };
+                templates.insert(name, Source { path, text });
             }
         }
         templates

@@ -1,22 +1,26 @@
 //! team.toml and the files that it names, as a validated team.
 
 pub mod amend;
-mod front_matter;
 mod grants;
 pub mod keys;
 mod load;
 mod reader;
 mod role;
-mod scope;
+mod secrets;
+mod values;
 
 pub use grants::Grant;
 pub use load::load;
-pub use scope::Scope;
+pub use values::Kind;
 
 use crate::{
-    model::{AgentName, BoardFile, Language},
+    claude,
+    claude::{Profile, Rule},
+    guard::{Policy, Scope},
+    model::{AgentName, BoardFile, Language, RoleName},
     text,
 };
+use serde::{Deserialize, Serialize};
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
@@ -26,10 +30,14 @@ use std::{
 /// The most bytes in team.toml, a role file or a template.
 pub const FILE_LIMIT: u64 = 1 << 20;
 pub const ROLE_LIMIT: usize = 64;
+/// Neither teamctl nor an agent writes into a folder of these names.
+const CLOSED_FOLDERS: &[&str] = &[".git", claude::SETTINGS_FOLDER];
 
 /// Paths are relative to `root`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Config {
+    /// Left out when the team is sent to the supervisor, which knows it.
+    #[serde(skip)]
     pub root: PathBuf,
     pub name: String,
     pub goal: Option<String>,
@@ -49,78 +57,105 @@ pub struct Config {
     pub connections: Vec<Connection>,
     /// Every path that was looked at, present or not. If none has changed, neither has the team.
     pub sources: Vec<PathBuf>,
-    /// The files and folders that define the team or set up Claude Code, with links resolved.
+    /// The files and folders that define the team or set up its tools, with links resolved.
     pub own_files: Vec<PathBuf>,
     /// What `check` mentions, though it is no error.
     pub notes: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Source {
     pub path: PathBuf,
     pub text: String,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Role {
-    pub name: AgentName,
+    pub name: RoleName,
+    /// The agents that fill it.
+    pub agents: Vec<AgentName>,
     pub title: String,
     pub duty: String,
     pub prompt: String,
     /// Where the prompt is, or would be. `None` if it is inline.
     pub prompt_file: Option<PathBuf>,
-    pub depends_on: Vec<AgentName>,
-    pub process: Process,
-}
-
-/// The part of a role that shapes its process.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Process {
+    pub depends_on: Vec<RoleName>,
     pub writes: Scope,
-    pub model: Option<String>,
-    pub effort: Option<String>,
-    pub permission_mode: Option<String>,
-    pub allow: Vec<String>,
-    pub deny: Vec<String>,
-    pub sandbox: bool,
-    pub env: BTreeMap<String, String>,
-    pub args: Vec<String>,
+    pub profile: Profile,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Connection {
     pub area: String,
     /// Each role, and what it looks after there.
-    pub roles: Vec<(AgentName, String)>,
+    pub roles: Vec<(RoleName, String)>,
 }
 
 impl Config {
-    pub fn role(&self, name: &AgentName) -> Option<&Role> {
+    pub fn role(&self, name: &RoleName) -> Option<&Role> {
         self.roles.iter().find(|role| role.name == *name)
     }
 
+    /// `None` for an agent that has left the team.
+    pub fn role_of(&self, agent: &AgentName) -> Option<&Role> {
+        self.roles.iter().find(|role| role.agents.contains(agent))
+    }
+
+    pub fn agents(&self) -> impl Iterator<Item = &AgentName> {
+        self.roles.iter().flat_map(|role| &role.agents)
+    }
+
+    pub fn has_agent(&self, agent: &AgentName) -> bool {
+        self.role_of(agent).is_some()
+    }
+
     /// The role that a key, a title or `lead` names, in any letter case.
-    pub fn find(&self, name: &str) -> Option<&Role> {
-        find(&self.roles, name).or_else(|| self.role(&self.lead).filter(|_| text::fold(name) == "lead"))
+    pub fn find_role(&self, name: &str) -> Option<&Role> {
+        find(&self.roles, name).or_else(|| self.role_of(&self.lead).filter(|_| text::fold(name) == "lead"))
     }
 
-    pub fn names(&self) -> impl Iterator<Item = &AgentName> {
-        self.roles.iter().map(|role| &role.name)
+    /// The agent that goes by this name: a role's one agent goes by the role's.
+    pub fn find_agent(&self, name: &str) -> Option<&AgentName> {
+        self.find_role(name)?.agents.first()
     }
 
-    pub fn title<'a>(&'a self, name: &'a AgentName) -> &'a str {
+    pub fn title<'a>(&'a self, agent: &'a AgentName) -> &'a str {
+        self.role_of(agent).map_or(agent.as_str(), |role| &role.title)
+    }
+
+    pub fn role_title<'a>(&'a self, name: &'a RoleName) -> &'a str {
         self.role(name).map_or(name.as_str(), |role| &role.title)
+    }
+
+    /// What the agent may change.
+    pub fn policy(&self, agent: &AgentName) -> Policy<'_> {
+        let role = self.role_of(agent);
+        Policy {
+            root: &self.root,
+            boards: [&self.whiteboard, &self.discussions],
+            team_files: &self.own_files,
+            closed_folders: CLOSED_FOLDERS,
+            scopes: self.roles.iter().map(|role| (&role.name, &role.writes)).collect(),
+            role: role.map(|role| &role.name),
+            allowed: role.into_iter().flat_map(|role| &role.profile.allow).filter_map(Rule::commands).collect(),
+        }
+    }
+
+    /// The absolute paths that no agent may edit.
+    pub fn protected_paths(&self) -> impl Iterator<Item = PathBuf> {
+        self.own_files.iter().chain([&self.whiteboard, &self.discussions]).map(|path| self.root.join(path))
     }
 
     /// Whether the agent's process would be the same under both. A change to the roster alone is only news.
     pub fn same_for(&self, other: &Self, agent: &AgentName) -> bool {
         fn shape<'a>(config: &'a Config, agent: &AgentName) -> impl PartialEq + use<'a> {
-            let connections =
-                config.connections.iter().filter(|connection| connection.roles.iter().any(|(name, _)| name == agent));
+            let role = config.role_of(agent);
+            let is_own = |(name, _): &(RoleName, String)| role.is_some_and(|role| role.name == *name);
+            let connections = config.connections.iter().filter(|connection| connection.roles.iter().any(is_own));
             let templates =
                 ["prompt.md", "phrases.toml"].map(|name| config.templates.get(name).map(|source| &source.text));
             let team = (&config.lead, config.language, config.unattended, &config.whiteboard, &config.discussions);
-            (config.role(agent), connections.collect::<Vec<_>>(), templates, team)
+            (role, connections.collect::<Vec<_>>(), templates, team)
         }
         shape(self, agent) == shape(other, agent)
     }

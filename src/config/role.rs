@@ -1,43 +1,41 @@
 //! The `[roles]` tables: names, prompts and defaults.
 
 use super::{
-    Process, ROLE_LIMIT, Role, find, front_matter, keys,
-    reader::{Node, Reader, Section, Text},
-    scope::Scope,
+    ROLE_LIMIT, Role, find,
+    keys::RoleTable,
+    reader::Reader,
+    values::{Node, Text, strings},
 };
-use crate::{error::suggest, model::AgentName, text};
+use crate::{
+    claude,
+    claude::{AgentFile, Profile, Rule},
+    error::suggest,
+    guard::Scope,
+    model::RoleName,
+    text,
+};
 use std::path::{Path, PathBuf};
 use toml::Spanned;
 
 /// Names that mean something else in a message's address or in a board's tag.
 const RESERVED: &[&str] = &["all", "user", "teamctl", "decision", "決定", "ユーザー"];
-/// Arguments that would undo what teamctl passes, and with it the role, the conversation or the write guard.
-const OWN_ARGUMENTS: &[&str] = &[
-    "--",
-    "--settings",
-    "--append-system-prompt",
-    "--append-system-prompt-file",
-    "--system-prompt-snapshot",
-    "--resume",
-    "-r",
-    "--continue",
-    "-c",
-    "--session-id",
-    "--print",
-    "-p",
-    "--bare",
-    "--safe-mode",
-    "--worktree",
-    "-w",
-];
 
 pub struct Roles {
     pub list: Vec<Role>,
-    pub lead: AgentName,
+    pub lead: RoleName,
+}
+
+/// One `[roles.KEY]` table.
+struct RoleSource {
+    key: Text,
+    /// What the table itself sets.
+    own: RoleTable,
+    /// The same, over `[defaults]`.
+    merged: RoleTable,
 }
 
 impl Reader<'_> {
-    pub fn roles(&mut self, mut nodes: Vec<(Text, &Node)>, defaults: &Section, lead: Option<&Text>) -> Roles {
+    pub fn roles(&mut self, mut nodes: Vec<(Text, &Node)>, defaults: &RoleTable, lead: Option<&Text>) -> Roles {
         if nodes.is_empty() {
             self.error(0..0, "the team has no roles", "add a table such as [roles.pm], or start from `teamctl init`");
         }
@@ -46,26 +44,22 @@ impl Reader<'_> {
             self.error(key.span(), cause, "remove some, or split the work between projects");
             nodes.truncate(ROLE_LIMIT);
         }
-        let sections: Vec<_> = nodes
-            .iter()
-            .map(|(key, node)| self.section(node, keys::ROLE, &format!("[roles.{}]", key.get_ref())))
-            .collect();
-        let list: Vec<_> = nodes.iter().zip(&sections).map(|((key, _), own)| self.role(key, own, defaults)).collect();
+        let sources: Vec<_> = nodes.into_iter().map(|(key, node)| self.role_source(key, node, defaults)).collect();
+        let list: Vec<_> = sources.iter().map(|source| self.role(source, defaults)).collect();
         self.note_missing_prompts(&list);
         let mut roles = Roles { lead: list.first().map_or("lead".into(), |role| role.name.clone()), list };
-        if let Some(lead) = lead.and_then(|lead| self.role_named(lead, &roles, "the lead is")) {
-            roles.lead = lead;
-        }
-        for (at, ((key, _), own)) in nodes.iter().zip(&sections).enumerate() {
+        let named_lead = lead.and_then(|lead| self.role_named(lead, &roles, "the lead is"));
+        roles.lead = named_lead.unwrap_or(roles.lead);
+        for (at, RoleSource { key, own, merged }) in sources.iter().enumerate() {
             let name = roles.list[at].name.clone();
-            let section = own.over(defaults);
-            for given in [Some(key), section.text("title")].into_iter().flatten() {
+            for given in [key].into_iter().chain(&merged.title) {
                 self.claim(given, &name, &roles.list[..at], &roles.lead);
             }
-            for other in section.texts("depends_on").into_iter().flatten() {
-                match self.role_named(other, &roles, &format!("role `{name}` depends on")) {
+            for other in &merged.depends_on {
+                let found = self.role_named(other, &roles, &format!("role `{name}` depends on"));
+                match found {
                     Some(found) if found != name => roles.list[at].depends_on.push(found),
-                    Some(_) if own.texts("depends_on").is_some() => {
+                    Some(_) if !own.depends_on.is_empty() => {
                         self.error(other.span(), format!("role `{name}` depends on itself"), "remove it from the list");
                     }
                     _ => {}
@@ -73,6 +67,13 @@ impl Reader<'_> {
             }
         }
         roles
+    }
+
+    fn role_source(&mut self, key: Text, node: &Node, defaults: &RoleTable) -> RoleSource {
+        let what = format!("[roles.{}]", key.get_ref());
+        let own = self.table(RoleTable::default(), node, &what);
+        let merged = self.table(defaults.clone(), node, &what);
+        RoleSource { key, own, merged }
     }
 
     /// A role with no prompt is fine, but beside a file that no role uses it is likely a slip in a name.
@@ -95,7 +96,7 @@ impl Reader<'_> {
         }
     }
 
-    pub fn role_named(&mut self, name: &Text, roles: &Roles, what: &str) -> Option<AgentName> {
+    pub fn role_named(&mut self, name: &Text, roles: &Roles, what: &str) -> Option<RoleName> {
         let found = find(&roles.list, name.get_ref()).map(|role| role.name.clone());
         let found = found.or_else(|| (text::fold(name.get_ref()) == "lead").then(|| roles.lead.clone()));
         if found.is_none() {
@@ -106,7 +107,7 @@ impl Reader<'_> {
     }
 
     /// Checks that a key or title names this role and nothing else.
-    fn claim(&mut self, given: &Text, role: &AgentName, earlier: &[Role], lead: &AgentName) {
+    fn claim(&mut self, given: &Text, role: &RoleName, earlier: &[Role], lead: &RoleName) {
         let (name, folded) = (given.get_ref(), text::fold(given.get_ref()));
         if RESERVED.contains(&folded.as_str()) || (folded == "lead" && role != lead) {
             self.error(given.span(), format!("`{name}` is reserved, and cannot name this role"), "choose another name");
@@ -116,86 +117,94 @@ impl Reader<'_> {
         }
     }
 
-    fn role(&mut self, key: &Text, own: &Section, defaults: &Section) -> Role {
-        let (name, section) = (key.get_ref(), own.over(defaults));
-        let word = |c: char| c.is_alphanumeric() || c == '-' || c == '_';
-        if !name.starts_with(char::is_alphanumeric) || !name.chars().all(word) || name.chars().count() > 32 {
+    fn role(&mut self, source: &RoleSource, defaults: &RoleTable) -> Role {
+        let RoleSource { key, own, merged } = source;
+        let name = key.get_ref().as_str();
+        let is_word = |c: char| c.is_alphanumeric() || c == '-' || c == '_';
+        if !name.starts_with(char::is_alphanumeric) || !name.chars().all(is_word) || name.chars().count() > 32 {
             let hint = "use up to 32 letters, digits, - and _; `title` may have other characters";
             self.error(key.span(), format!("`{name}` cannot be a role's key"), hint);
         }
-        let title = section.text("title").unwrap_or(key);
-        let tag = title.get_ref().trim();
-        if tag.is_empty()
-            || tag.chars().count() > 40
-            || tag.contains(|c: char| c.is_control() || "[]［］【】<>`\\|".contains(c))
-        {
-            let hint = "use up to 40 characters, without brackets, backquotes, | or \\";
-            self.error(title.span(), format!("`{tag}` cannot be a tag on the boards"), hint);
-        }
-
-        let sets_prompt = own.text("prompt").or(own.text("prompt_file")).is_some();
+        let title = self.title(merged.title.as_ref().unwrap_or(key));
+        let sets_prompt = own.prompt.is_some() || own.prompt_file.is_some();
         let (prompt, prompt_file) = self.prompt(key, if sets_prompt { own } else { defaults });
-        let agent = front_matter::split(&prompt, prompt_file.is_some());
-        if let (Some(path), false) = (&prompt_file, agent.ignored.is_empty()) {
-            self.notes.push(format!("{}: these keys are ignored: {}", path.display(), agent.ignored.join(", ")));
+        let file = if prompt_file.is_some() { AgentFile::parse(&prompt) } else { AgentFile::plain(&prompt) };
+        if let Some(path) = prompt_file.as_ref().filter(|_| !file.ignored.is_empty()) {
+            self.notes.push(format!("{}: these keys are ignored: {}", path.display(), file.ignored.join(", ")));
         }
-        let choose = |key, from_file| own.string(key).or(from_file).or(defaults.string(key));
-        let added = |key| [defaults.strings(key), own.strings(key)].concat();
-        let env = defaults.map("env").into_iter().chain(own.map("env")).flatten();
-        for (name, value) in env.clone() {
-            let variable = name.get_ref();
-            if variable.is_empty()
-                || variable.contains(['=', '\0'])
-                || value.contains('\0')
-                || variable.starts_with("TEAMCTL_")
-            {
-                self.error(
-                    name.span(),
-                    format!("`{variable}` cannot be set"),
-                    "use a plain name that does not begin with TEAMCTL_",
-                );
-            }
-        }
-        for argument in section.texts("args").into_iter().flatten() {
-            let flag = argument.get_ref().split('=').next().unwrap_or_default();
-            if OWN_ARGUMENTS.contains(&flag) {
-                self.error(
-                    argument.span(),
-                    format!("`{flag}` would undo what teamctl sets up"),
-                    "remove it from `args`",
-                );
-            }
-        }
-        let patterns = section.texts("writes").into_iter().flatten().filter(|pattern| {
-            let problem = Scope::check(pattern.get_ref()).err();
-            let hint = "write it as in .gitignore, relative to the project: \"src/**\", \"!tests/**\"";
-            problem.map(|cause| self.error(pattern.span(), cause, hint)).is_none()
-        });
-        let process = Process {
-            writes: Scope::new(patterns.map(|pattern| pattern.get_ref().clone()).collect()),
-            model: choose("model", agent.model),
-            effort: choose("effort", agent.effort),
-            permission_mode: section.string("permission_mode"),
-            allow: added("allow"),
-            deny: added("deny"),
-            sandbox: section.flag("sandbox") == Some(&true),
-            env: env.map(|(name, value)| (name.get_ref().clone(), value.clone())).collect(),
-            args: section.strings("args"),
-        };
+        let profile = self.profile(source, &file, defaults);
+        let writes = self.scope(&merged.writes);
         Role {
-            name: name.as_str().into(),
-            title: tag.into(),
-            duty: text::line(&section.string("duty").unwrap_or_default()),
-            prompt: text::clean(agent.body.trim()),
+            name: name.into(),
+            agents: vec![name.into()],
+            title,
+            duty: merged.duty.as_ref().map(|duty| text::line(duty.get_ref())).unwrap_or_default(),
+            prompt: text::clean(file.body.trim()),
             prompt_file,
             depends_on: Vec::new(),
-            process,
+            writes,
+            profile,
         }
     }
 
-    fn prompt(&mut self, key: &Text, section: &Section) -> (String, Option<PathBuf>) {
-        let named = section.text("prompt_file");
-        if let Some(prompt) = section.text("prompt") {
+    fn title(&mut self, given: &Text) -> String {
+        let tag = given.get_ref().trim();
+        let is_markup = |c: char| c.is_control() || "[]［］【】<>`\\|".contains(c);
+        if tag.is_empty() || tag.chars().count() > 40 || tag.contains(is_markup) {
+            let hint = "use up to 40 characters, without brackets, backquotes, | or \\";
+            self.error(given.span(), format!("`{tag}` cannot be a tag on the boards"), hint);
+        }
+        tag.into()
+    }
+
+    fn scope(&mut self, patterns: &[Text]) -> Scope {
+        for pattern in patterns {
+            if let Err(cause) = Scope::check(pattern.get_ref()) {
+                let hint = "write it as in .gitignore, relative to the project: \"src/**\", \"!tests/**\"";
+                self.error(pattern.span(), cause, hint);
+            }
+        }
+        Scope::from(strings(patterns).collect::<Vec<_>>())
+    }
+
+    /// The role's own keys win over its agent file's, and those over `[defaults]`.
+    fn profile(
+        &mut self,
+        RoleSource { own, merged, .. }: &RoleSource,
+        file: &AgentFile,
+        defaults: &RoleTable,
+    ) -> Profile {
+        let env = defaults.env.0.iter().chain(&own.env.0);
+        for (name, value) in env.clone() {
+            let variable = name.get_ref();
+            let is_plain = !variable.is_empty() && !variable.contains(['=', '\0']) && !value.contains('\0');
+            if !is_plain || variable.starts_with("TEAMCTL_") {
+                let hint = "use a plain name that does not begin with TEAMCTL_";
+                self.error(name.span(), format!("`{variable}` cannot be set"), hint);
+            }
+        }
+        for argument in &merged.args {
+            if let Some(flag) = claude::reserved_flag(argument.get_ref()) {
+                let cause = format!("`{flag}` would undo what teamctl sets up");
+                self.error(argument.span(), cause, "remove it from `args`");
+            }
+        }
+        let model = |table: &RoleTable| table.model.clone().map(Spanned::into_inner);
+        Profile {
+            model: model(own).or(file.model.clone()).or(model(defaults)),
+            effort: own.effort.or(file.effort).or(defaults.effort),
+            permission_mode: merged.permission_mode,
+            allow: strings(&defaults.allow).chain(strings(&own.allow)).map(Rule).collect(),
+            deny: strings(&defaults.deny).chain(strings(&own.deny)).map(Rule).collect(),
+            sandbox: merged.sandbox,
+            env: env.map(|(name, value)| (name.get_ref().clone(), value.clone())).collect(),
+            args: strings(&merged.args).collect(),
+        }
+    }
+
+    fn prompt(&mut self, key: &Text, table: &RoleTable) -> (String, Option<PathBuf>) {
+        let named = table.prompt_file.as_ref();
+        if let Some(prompt) = &table.prompt {
             if named.is_some() {
                 self.error(prompt.span(), "`prompt` and `prompt_file` are both set", "keep one of them");
             }
@@ -208,6 +217,7 @@ impl Reader<'_> {
             return (String::new(), Some(usual.into_inner().into()));
         }
         let path = self.path(given);
-        (path.as_ref().and_then(|path| self.file(path, given.span())).unwrap_or_default(), path)
+        let prompt = path.as_ref().and_then(|path| self.file(path, given.span()));
+        (prompt.unwrap_or_default(), path)
     }
 }

@@ -11,7 +11,7 @@ use crate::{
 };
 
 impl Engine {
-    /// Takes an agent's report. The delivered is what must be taken back if the verdict does not reach the agent.
+    /// Takes an agent's report. What was delivered must be taken back if the output does not reach the agent.
     pub fn report(
         &mut self,
         agent: &AgentName,

@@ -55,9 +55,9 @@ impl Engine {
         let (saved, ended) = (&self.team.saved, self.team.now.wall);
         let count = |kind| log.iter().filter(|entry| entry.kind == kind).count();
         // A role that was removed during the run still took part in it.
-        let removed = saved.seats.keys().filter(|name| self.config().role(name).is_none());
+        let removed = saved.seats.keys().filter(|name| self.config().role_of(name).is_none());
         let costs: Vec<_> =
-            self.config().names().chain(removed).map(|name| (name.clone(), saved.seat(name).cost_usd)).collect();
+            self.config().agents().chain(removed).map(|name| (name.clone(), saved.seat(name).cost_usd)).collect();
         let figures = Figures {
             goal: saved.run.goal.clone(),
             archive,

@@ -3,6 +3,7 @@
 use super::{AttemptError, Engine, setup::Setup};
 use crate::{
     board,
+    claude::memory,
     config::{self, Config, amend},
     error::{Error, Result},
     files::{self, Stamp},
@@ -18,16 +19,6 @@ struct Change {
     new: String,
 }
 
-/// In CLAUDE.md, `@path` imports a file unless it is in backquotes.
-fn without_imports(line: &str) -> String {
-    let word = |word: &str| if word.starts_with('@') { format!("`{word}`") } else { word.into() };
-    let part = |(at, part): (usize, &str)| {
-        if at % 2 == 1 { part.into() } else { part.split(' ').map(word).collect::<Vec<_>>().join(" ") }
-    };
-    let balanced = if line.matches('`').count().is_multiple_of(2) { line.into() } else { line.replace('`', "'") };
-    balanced.split('`').enumerate().map(part).collect::<Vec<String>>().join("`")
-}
-
 impl Engine {
     /// `config` is what the files say now, which a running team may not have taken up yet.
     fn change(&self, config: &Config, Lesson { text, scope, .. }: &Lesson) -> Result<Change> {
@@ -40,7 +31,7 @@ impl Engine {
             _ => None,
         };
         let file = match scope {
-            LessonScope::Project => "CLAUDE.md".into(),
+            LessonScope::Project => memory::FILE.into(),
             _ => role.and_then(|role| role.prompt_file.clone()).unwrap_or(TEAM_FILE.into()),
         };
         let path = config.root.join(&file);
@@ -54,7 +45,7 @@ impl Engine {
         let old = files::read(&path, config::FILE_LIMIT)?.unwrap_or_default();
         let new = match (scope, role) {
             (LessonScope::Project, _) => {
-                amend::notes(&old, &self.renderer().lessons_heading(), &without_imports(&board::escape(text)))
+                amend::notes(&old, &self.renderer().lessons_heading(), &memory::without_imports(&board::escape(text)))
             }
             (_, Some(role)) if role.prompt.lines().any(|line| line == text) => old.clone(),
             (_, Some(role)) if role.prompt_file.is_some() => amend::paragraph(&old, text),

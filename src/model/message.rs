@@ -6,6 +6,7 @@ use super::{
     work::{Entry, Task, Topic},
 };
 use serde::{Deserialize, Serialize};
+use std::time::Duration;
 
 /// A stored message.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -103,4 +104,16 @@ pub struct News {
     /// Decisions that replace one which the agent knew.
     pub revised: Top<Entry>,
     pub removed: Top<Entry>,
+}
+
+/// How much an agent's inbox takes without dropping a post.
+#[derive(Clone, Copy, Debug)]
+pub struct InboxLimits {
+    /// This many posts at once, and then one more for each `refill`.
+    pub burst: u32,
+    pub refill: Duration,
+    /// Posts that the agent has not taken yet.
+    pub queue: usize,
+    /// The size of one post.
+    pub bytes: usize,
 }

@@ -16,15 +16,15 @@ mod work;
 pub use frame::{Colour, Frame, Look, Modes, Row, Size};
 pub use ids::{
     Actor, AgentName, BatchId, BoardFile, EntryId, Language, LaunchId, LessonId, MessageId, Now, ProcessId, Revision,
-    TEAM_FILE, TaskId, Time, TopicId,
+    RoleName, TEAM_FILE, TaskId, Time, TopicId,
 };
 pub use log::{LogEntry, LogKind, Spell, spells};
-pub use message::{Briefing, Digest, InboxBatch, Message, MessageView, News, Top};
+pub use message::{Briefing, Digest, InboxBatch, InboxLimits, Message, MessageView, News, Top};
 pub use notice::{Answer, Debt, MessageBody, Phrase, Refusal};
 pub use op::{Address, Done, Op, Plan, Reply, Subject, Up};
 pub use report::{
-    Beginning, DeliveredContext, Ending, Failure, HookOutput, Report, ReportedActivity, Target, ToolBatch, ToolCall,
-    Usage,
+    Beginning, DeliveredContext, Ending, Failure, GitCommand, HookOutput, Objection, Report, ReportedActivity, Target,
+    ToolBatch, ToolCall, Usage,
 };
 pub use run::{Figures, Lesson, LessonScope, LessonView, Retro, Retrospective};
 pub use splice::Splice;

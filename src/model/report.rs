@@ -1,6 +1,6 @@
 //! What an agent's process tells the team, and what it is told in return.
 
-use super::ids::{BatchId, MessageId, ProcessId, Revision, Time};
+use super::ids::{BatchId, MessageId, ProcessId, Revision, RoleName, Time};
 use std::path::PathBuf;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -94,8 +94,36 @@ pub struct ToolCall {
     pub writes: Vec<Target>,
     /// It is an editing tool, so the role's scope may stand in for a prompt.
     pub editor: bool,
-    /// Git subcommands in it that discard uncommitted work.
-    pub discards: Vec<String>,
+    /// The git commands in it that discard uncommitted work.
+    pub discards: Vec<GitCommand>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct GitCommand {
+    pub subcommand: String,
+    /// From `git` on, without the options that come before the subcommand.
+    pub line: String,
+}
+
+/// Why the guard refuses a call. Paths are relative to the project's root.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Objection {
+    Discards {
+        subcommand: String,
+    },
+    /// A write to `path` would change `board`.
+    BoardFile {
+        path: PathBuf,
+        board: PathBuf,
+    },
+    TeamFile {
+        path: PathBuf,
+    },
+    /// Only `owners` may edit it.
+    OutOfScope {
+        path: PathBuf,
+        owners: Vec<RoleName>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]

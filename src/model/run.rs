@@ -1,7 +1,7 @@
 //! What a finished run leaves. The types that serialise are stored.
 
 use super::{
-    ids::{AgentName, LessonId, Time},
+    ids::{AgentName, LessonId, RoleName, Time},
     log::LogEntry,
     work::Task,
 };
@@ -30,7 +30,7 @@ pub struct Lesson {
 pub enum LessonScope {
     Project,
     Team,
-    Role(AgentName),
+    Role(RoleName),
 }
 
 impl fmt::Display for LessonScope {

@@ -1,6 +1,6 @@
 //! The team's status, as it is shown.
 
-use super::ids::{AgentName, Revision, Time};
+use super::ids::{AgentName, Revision, RoleName, Time};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString)]
@@ -77,7 +77,7 @@ impl Status {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AgentStatus {
     pub name: AgentName,
-    pub role: AgentName,
+    pub role: RoleName,
     pub title: String,
     pub lead: bool,
     pub state: AgentState,

@@ -18,8 +18,6 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::io;
 
 pub const VERSION: u32 = 1;
-/// The MCP tool, listed for no agent, whose arguments are a `Hook`.
-pub const HOOK_TOOL: &str = "hook";
 pub const HEADER: usize = 5;
 /// Room for a hook's report of a very large write, or for a listing of the largest board.
 const BODY_LIMIT: usize = 64 << 20;

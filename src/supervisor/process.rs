@@ -20,8 +20,6 @@ use std::{
     time::Duration,
 };
 use tokio::{
-    io::{AsyncReadExt, AsyncWriteExt},
-    net::UnixStream,
     sync::{Mutex, oneshot},
     task::{spawn_blocking, spawn_local},
     time::timeout,
@@ -82,17 +80,22 @@ impl Supervisor {
     ) -> Result<Report> {
         let State { engine, agents, claude, teamctl, .. } = &mut *self.state();
         let (project, config, renderer) = (&engine.project, engine.config(), engine.renderer());
-        let role = config.role(agent).ok_or_else(|| Error::new("is no longer in team.toml", ""))?;
-        let user = UserSettings::read(&project.root, &role.process.env);
+        let role = config.role_of(agent).ok_or_else(|| Error::new("is no longer in team.toml", ""))?;
+        let user = UserSettings::read(&project.root, &role.profile.env);
         user.need_hooks()?;
         let token = format!("{}-{}", project.id, uuid::Uuid::new_v4().simple());
         let mark = format!("{}{agent}:{launch}:", project.mark());
         let recipe = Recipe {
             claude,
             teamctl,
-            project,
-            config,
-            role,
+            root: &project.root,
+            launch_folder: project.state.join("agents").join(agent.as_str()),
+            title: format!("{} · {}", role.title, config.name),
+            role: &role.name,
+            profile: &role.profile,
+            writes: &role.writes,
+            protected: config.protected_paths().chain([project.state.clone()]).collect(),
+            unattended: config.unattended,
             user: &user,
             system_prompt: renderer.prompt(role),
             guard_down: renderer.say(&Refusal::TeamDown),
@@ -164,19 +167,12 @@ impl Supervisor {
     /// A post that fails gets no receipt, and that is what has it retried.
     fn post(&self, agent: &AgentName, post: &InboxBatch) {
         let mut state = self.state();
-        let line = claude::inbox_line(&state.engine.renderer().post(post));
+        let text = state.engine.renderer().post(post);
         let Some(inbox) = state.process(agent).and_then(|process| process.inbox.clone()) else { return };
         let posting = state.agents[agent].posting.clone();
         spawn_local(async move {
             let _turn = posting.lock().await;
-            let deliver = async {
-                let mut stream = UnixStream::connect(inbox).await?;
-                stream.write_all(line.as_bytes()).await?;
-                stream.shutdown().await?;
-                // Claude Code hangs up once it has read it all.
-                stream.read_to_end(&mut Vec::new()).await
-            };
-            if let error @ (Err(_) | Ok(Err(_))) = timeout(POST_PATIENCE, deliver).await {
+            if let error @ (Err(_) | Ok(Err(_))) = timeout(POST_PATIENCE, claude::inbox::post(&inbox, &text)).await {
                 tracing::warn!("a post may not have been taken: {error:?}");
             }
         });

@@ -56,14 +56,14 @@ impl Team {
     /// One agent, or with `all` every agent but the asker.
     pub(super) fn agents(&self, asker: &Actor, name: &str, others: &[&str]) -> Ruling<Vec<AgentName>> {
         match text::fold(name).as_str() {
-            "all" => Ok(self.config.names().filter(|name| asker.agent() != Some(name)).cloned().collect()),
+            "all" => Ok(self.config.agents().filter(|name| asker.agent() != Some(name)).cloned().collect()),
             _ => Ok(vec![self.named(name, &[&["all"], others].concat())?]),
         }
     }
 
     pub(super) fn named(&self, name: &str, others: &[&str]) -> Ruling<AgentName> {
-        self.config.find(name).map(|role| role.name.clone()).ok_or_else(|| {
-            let known = self.config.names().map(AgentName::as_str).filter(|name| *name != "lead");
+        self.config.find_agent(name).cloned().ok_or_else(|| {
+            let known = self.config.agents().map(AgentName::as_str).filter(|name| *name != "lead");
             let known = text::join(known.chain(["lead"]).chain(others.iter().copied()));
             Refusal::NoSuchAgent { name: text::clip(&text::line(name), 60), known }
         })

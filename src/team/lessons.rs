@@ -15,7 +15,7 @@ impl Team {
         let scope = match text::fold(scope).as_str() {
             "project" => LessonScope::Project,
             "team" => LessonScope::Team,
-            _ => LessonScope::Role(self.named(scope, &["project", "team"])?),
+            _ => LessonScope::Role(self.named(scope, &["project", "team"])?.as_str().into()),
         };
         let waiting = || self.saved.lessons.values().filter(|lesson| !lesson.applied);
         if let Some(same) = waiting().find(|lesson| lesson.text == text && lesson.scope == scope) {

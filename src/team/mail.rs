@@ -63,7 +63,7 @@ impl Team {
 
     /// Queues a message about something that has been logged already. Nobody is told of their own doing.
     pub(super) fn tell(&mut self, from: &Actor, to: &AgentName, notice: MessageBody, wake: bool) {
-        if from.agent() != Some(to) && self.config.role(to).is_some() {
+        if from.agent() != Some(to) && self.config.role_of(to).is_some() {
             self.queue(from, &to.into(), notice, wake);
         }
     }

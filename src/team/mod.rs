@@ -133,7 +133,7 @@ pub struct Team {
 impl Team {
     pub fn new(config: Arc<Config>, saved: Saved, now: Now) -> Self {
         Self {
-            live: config.names().map(|name| (name.clone(), RunningAgent::default())).collect(),
+            live: config.agents().map(|name| (name.clone(), RunningAgent::default())).collect(),
             config,
             saved,
             now,
@@ -224,7 +224,7 @@ impl Team {
             self.advance_posts(agent, false);
             self.log_state(agent);
         }
-        self.live.retain(|agent, live| !live.is_stopped() || self.config.role(agent).is_some());
+        self.live.retain(|agent, live| !live.is_stopped() || self.config.role_of(agent).is_some());
         self.tell_user();
     }
 

@@ -15,7 +15,7 @@ use crate::{
 impl Team {
     pub(super) fn needs(&self) -> Vec<Need> {
         let of_agent = |agent: &AgentName| Some(Need { agent: Some(agent.clone()), ..self.agent_need(agent)? });
-        let mut needs: Vec<_> = self.config.names().filter(|_| self.running).filter_map(of_agent).collect();
+        let mut needs: Vec<_> = self.config.agents().filter(|_| self.running).filter_map(of_agent).collect();
         needs.extend(self.board_problem.iter().map(|problem| Need::advising(problem.cause.clone(), &problem.hint)));
         needs.extend(self.pause_need().or_else(|| self.standstill_need()).filter(|_| self.running));
         if let Some(last) = self.lane(&Actor::User, DeliveryState::Wake).next_back() {

@@ -60,11 +60,11 @@ impl Team {
 
     fn adopt(&mut self, config: Arc<Config>) {
         let same_roster = self.config.same_roster(&config);
-        for agent in config.names() {
+        for agent in config.agents() {
             self.live(agent);
         }
         for (agent, RunningAgent { session, wish, .. }) in &mut self.live {
-            if config.role(agent).is_none() {
+            if config.role_of(agent).is_none() {
                 *wish = Some(Wish::Stop);
             }
             let Some(launched) = &session.config else { continue };
@@ -81,7 +81,7 @@ impl Team {
         let config = self.config.clone();
         let mut orphans: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for task in
-            self.saved.tasks.values().filter(|task| config.role(&task.owner).is_none()).cloned().collect::<Vec<_>>()
+            self.saved.tasks.values().filter(|task| config.role_of(&task.owner).is_none()).cloned().collect::<Vec<_>>()
         {
             orphans.entry(task.owner.clone()).or_default().push(task.id);
             self.file(Task { owner: config.lead.clone(), ..task });
@@ -89,7 +89,7 @@ impl Team {
         for (role, tasks) in orphans {
             self.mail(&Actor::Teamctl, &self.lead(), MessageBody::Orphaned { role, tasks: text::join(tasks) }, true);
         }
-        let gone = |name: &AgentName| config.role(name).is_none();
+        let gone = |name: &AgentName| config.role_of(name).is_none();
         self.saved.mail.retain(|(to, ..), mail| mail.body.lasting() || !to.agent().is_some_and(gone));
         for topic in self.saved.asks.keys().copied().collect::<Vec<_>>() {
             self.saved.asks.edit(&topic).waiting_for.retain(|name| !gone(name));
@@ -107,7 +107,7 @@ impl Team {
 
     pub fn plan(&self, config: &Config) -> Plan {
         let mut plan = Plan { apply: self.config.other_settings(config), ..Plan::default() };
-        for agent in config.names() {
+        for agent in config.agents() {
             let list = match self.live.get(agent) {
                 Some(live) if live.is_stopped() || live.wish == Some(Wish::Stop) => &mut plan.start,
                 Some(live) if live.session.config.as_ref().is_some_and(|old| !old.same_for(config, agent)) => {
@@ -118,7 +118,7 @@ impl Team {
             };
             list.push(agent.clone());
         }
-        let removed = self.live.iter().filter(|(agent, live)| config.role(agent).is_none() && !live.is_stopped());
+        let removed = self.live.iter().filter(|(agent, live)| config.role_of(agent).is_none() && !live.is_stopped());
         plan.stop = removed.map(|(agent, _)| agent.clone()).collect();
         plan
     }

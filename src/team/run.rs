@@ -67,7 +67,7 @@ impl Team {
             // Work that a pause halted is not taken up again for the sake of a retrospective.
             self.saved.run.edit().paused = None;
         }
-        for agent in self.config.clone().names() {
+        for agent in self.config.clone().agents() {
             if self.can_answer(agent) && !self.saved.run.asked.contains(agent) {
                 self.saved.run.edit().asked.push(agent.clone());
                 self.mail(&Actor::Teamctl, &agent.into(), MessageBody::Retro, true);

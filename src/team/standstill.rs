@@ -86,7 +86,7 @@ impl Team {
             let (live, agent) = (&self.live[agent], self.config.title(agent).into());
             Debt { agent, tasks, topics: text::join(&live.owed.topics), stopped: live.is_stopped() }
         };
-        self.config.names().map(debt).filter(|debt| !debt.tasks.is_empty() || !debt.topics.is_empty()).collect()
+        self.config.agents().map(debt).filter(|debt| !debt.tasks.is_empty() || !debt.topics.is_empty()).collect()
     }
 
     /// While the lead's message is unread, that is the one line that the user needs.

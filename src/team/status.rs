@@ -4,9 +4,12 @@ use super::{
     Outcome, Ruling, Team,
     live::{Halt, Phase, Wish},
 };
-use crate::model::{
-    Actor, AgentName, AgentState, AgentStatus, BoardView, Failure, LogKind, Need, Refusal, Reply, ReportedActivity,
-    Status, Subject, Topic, TopicId,
+use crate::{
+    config::Role,
+    model::{
+        Actor, AgentName, AgentState, AgentStatus, BoardView, Failure, LogKind, Need, Refusal, Reply, ReportedActivity,
+        Status, Subject, Topic, TopicId,
+    },
 };
 
 impl Team {
@@ -45,12 +48,12 @@ impl Team {
 
     pub fn status(&self) -> Status {
         let needs = self.needs();
-        let agent = |role: &crate::config::Role| {
-            let (name, live, seat) = (&role.name, &self.live[&role.name], self.saved.seat(&role.name));
+        let agent = |(role, name): (&Role, &AgentName)| {
+            let (live, seat) = (&self.live[name], self.saved.seat(name));
             let (state, detail) = self.state(name);
             AgentStatus {
                 name: name.clone(),
-                role: name.clone(),
+                role: role.name.clone(),
                 title: role.title.clone(),
                 lead: *name == self.config.lead,
                 state,
@@ -76,7 +79,13 @@ impl Team {
             budget_usd: self.config.budget_usd,
             needs_user: needs.iter().map(Need::line).collect(),
             needs,
-            agents: self.config.roles.iter().map(agent).collect(),
+            agents: self
+                .config
+                .roles
+                .iter()
+                .flat_map(|role| role.agents.iter().map(move |name| (role, name)))
+                .map(agent)
+                .collect(),
             changes: self.changes,
             paused: self.saved.run.paused.is_some(),
             goal_done: self.saved.run.done.is_some(),

@@ -2,6 +2,7 @@
 
 use super::{Ruling, Team, accept, saved::DeliveryState};
 use crate::{
+    config::Role,
     model::{Actor, Answer, LogKind, MessageBody, Refusal, Subject, Task, TaskId, TaskState},
     text,
 };
@@ -100,12 +101,13 @@ impl Team {
             format!("finished task {id}: {summary}").trim_end_matches([':', ' ']).into(),
         );
         self.tell(actor, &lead, MessageBody::TaskDone { task: id, summary: summary.clone() }, true);
-        for role in
-            self.config.clone().roles.iter().filter(|role| role.name != lead && role.depends_on.contains(&task.owner))
-        {
+        let config = self.config.clone();
+        let depends =
+            |role: &&Role| config.role_of(&task.owner).is_some_and(|owner| role.depends_on.contains(&owner.name));
+        for agent in config.roles.iter().filter(depends).flat_map(|role| &role.agents).filter(|agent| **agent != lead) {
             self.tell(
                 actor,
-                &role.name,
+                agent,
                 MessageBody::TaskResult { task: id, owner: owner.clone(), summary: summary.clone() },
                 false,
             );
@@ -131,7 +133,7 @@ impl Team {
         self.changed(LogKind::Reopened, actor, Some(&task.owner), format!("reopened task {id}: {reason}"));
         task.corrections.push(reason.clone());
         task.after.retain(|earlier| !self.has_state(*earlier, TaskState::Cancelled));
-        if self.config.role(&task.owner).is_none() {
+        if self.config.role_of(&task.owner).is_none() {
             (task.owner, task.state) = (self.config.lead.clone(), TaskState::Waiting);
         }
         let state = match task.state {

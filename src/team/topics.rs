@@ -29,7 +29,9 @@ impl Team {
             let found = connections.iter().find(|connection| text::fold(&connection.area) == text::fold(name));
             let known = text::join(connections.iter().map(|connection| &connection.area));
             let found = found.ok_or(Refusal::NoSuchConnection { name: text::clip(&text::line(name), 60), known })?;
-            asked.extend(found.roles.iter().map(|(role, _)| role.clone()));
+            asked.extend(
+                found.roles.iter().filter_map(|(role, _)| self.config.role(role)).flat_map(|role| role.agents.clone()),
+            );
         }
         let topic = self.saved.counters.edit().topic.bump();
         let involved = asked.iter().chain(actor.agent()).cloned().collect();
@@ -117,7 +119,7 @@ impl Team {
         let mut calls_for_lead = before.is_none();
         for (tag, opinion) in topic.opinions().filter(is_new).collect::<Vec<_>>() {
             self.changed(LogKind::Opinion, by, None, format!("on topic {id}: {opinion}"));
-            let author = self.config.find(tag).map(|role| role.name.clone());
+            let author = self.config.find_agent(tag).cloned();
             if let Some(ask) = self.saved.asks.get_mut(&id) {
                 ask.waiting_for.retain(|name| Some(name) != author.as_ref());
             }
@@ -145,10 +147,14 @@ impl Team {
     /// Wakes those whom a decision may concern. The others hear of it with their next request.
     pub(super) fn announce_decision(&mut self, topic: TopicId, revised: bool, by: &Actor) {
         let involved = self.saved.asks.get(&topic).into_iter().flat_map(|ask| &ask.involved);
-        let authors =
-            self.topics.get(&topic).into_iter().flat_map(Topic::opinions).filter_map(|(tag, _)| self.config.find(tag));
+        let authors = self
+            .topics
+            .get(&topic)
+            .into_iter()
+            .flat_map(Topic::opinions)
+            .filter_map(|(tag, _)| self.config.find_agent(tag));
         let at_work = self.saved.tasks.values().filter(|task| task.state == TaskState::Open).map(|task| &task.owner);
-        let concerned: BTreeSet<_> = involved.chain(authors.map(|role| &role.name)).chain(at_work).cloned().collect();
+        let concerned: BTreeSet<_> = involved.chain(authors).chain(at_work).cloned().collect();
         for agent in concerned {
             self.tell(by, &agent, MessageBody::Decided { topic, revised }, true);
         }

@@ -2,7 +2,7 @@
 
 use crate::rig::*;
 
-const REVISED_BY_HAND: &str = "- **Decision (revised)**: Left. Reason: Room\n→ BoardLine";
+const REVISED_BY_HAND: &str = "- **Decision (revised)**: Left. Reason: Room\n→ Posted";
 
 fn decided() -> Rig {
     let rig = Rig::new(SOLO);
@@ -49,7 +49,7 @@ fn a_crash_between_a_decisions_writes_is_repaired_and_announced() {
 #[test]
 fn a_revision_written_above_the_old_mark_reaches_the_board() {
     let rig = decided();
-    rig.write("DISCUSSIONS.md", &rig.read("DISCUSSIONS.md").replace("→ BoardLine", REVISED_BY_HAND));
+    rig.write("DISCUSSIONS.md", &rig.read("DISCUSSIONS.md").replace("→ Posted", REVISED_BY_HAND));
     rig.run(&["check"]).ends(1, &["topic 1 is not on the board", "has an earlier one"]);
     assert_eq!(rig.ok(&["board"]), "2  [Decision]  Left (Topic 1)\n");
     rig.ok(&["check"]);

@@ -3,7 +3,7 @@
 use crate::rig::*;
 use clap::CommandFactory;
 use std::{fs, path::Path};
-use teamctl::config::keys;
+use teamctl::config::keys::{self, ConnectionTable, RoleTable, Table, TeamTable};
 
 /// Checks the text between the page's `<!-- name -->` and `<!-- /name -->`.
 fn keep_in_step(page: &str, parts: &[(&str, String)]) {
@@ -58,15 +58,18 @@ fn the_command_reference_is_what_help_prints() {
 #[test]
 fn the_team_toml_reference_has_every_key_and_its_example_is_valid() {
     let table = |keys: &[keys::Key]| {
-        let row = |key: &keys::Key| {
-            format!("| `{}` | {} | {} | {} |\n", key.name, key.kind.describe(), key.default, key.about)
-        };
+        let row =
+            |key: &keys::Key| format!("| `{}` | {} | {} | {} |\n", key.name, key.kind.describe(), key.unset, key.about);
         "| Key | Value | Default | Meaning |\n|---|---|---|---|\n".to_owned()
             + &keys.iter().map(row).collect::<String>()
     };
     keep_in_step(
         "team-toml.md",
-        &[("team", table(keys::TEAM)), ("role", table(keys::ROLE)), ("connection", table(keys::CONNECTION))],
+        &[
+            ("team", table(&TeamTable::keys())),
+            ("role", table(&RoleTable::keys())),
+            ("connection", table(&ConnectionTable::keys())),
+        ],
     );
     let example =
         include_str!("../../docs/team-toml.md").split("```toml\n").nth(1).unwrap().split("```").next().unwrap();

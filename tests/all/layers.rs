@@ -3,10 +3,13 @@
 use std::path::Path;
 
 const ROWS: &[&[&str]] = &[
-    &["model"],
-    &["files"],
-    &["config", "board", "store", "protocol", "terminal", "project"],
-    &["team", "briefing", "claude"],
+    &["text"],
+    &["error"],
+    &["model", "files"],
+    &["guard", "board", "store", "terminal", "project"],
+    &["claude"],
+    &["config"],
+    &["team", "briefing", "protocol"],
     &["engine"],
     &["supervisor"],
     &["dashboard", "mcp", "hook", "rehearsal"],
@@ -74,6 +77,19 @@ fn the_rules_do_no_io_and_read_no_clock() {
                 !source.lines().any(|line| line.contains(word) && !line.trim().starts_with("//")),
                 "{path} uses {word}"
             );
+        }
+    }
+}
+
+#[test]
+fn only_the_claude_module_knows_claude_codes_syntax_and_files() {
+    let neutral = ["team", "guard", "config", "engine", "supervisor", "model"];
+    for (_, path, source) in sources().into_iter().filter(|(module, ..)| neutral.contains(&module.as_str())) {
+        let code = source.split("#[cfg(test)]").next().unwrap().lines().filter(|line| !line.trim().starts_with("//"));
+        for line in code.filter(|_| !path.contains("tests")) {
+            for word in ["CLAUDE", "\".claude", ".mcp.json", "Bash(", "acceptEdits", "mcp__"] {
+                assert!(!line.contains(word), "{path} has {word}");
+            }
         }
     }
 }

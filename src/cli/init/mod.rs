@@ -3,6 +3,7 @@ mod survey;
 use super::output::note;
 use crate::{
     briefing::Preset,
+    claude::Rule,
     engine::{Setup, untrusted},
     error::{Error, Result},
     files,
@@ -76,7 +77,7 @@ pub fn write(root: &Path, preset: Preset, language: Language) -> Result<Vec<Stri
         role["writes"] = value(implements.then(|| "**".to_owned()).into_iter().chain(tests).collect::<Array>());
         if !survey.commands.is_empty() {
             role["allow"] =
-                value(survey.commands.iter().map(|command| format!("Bash({command} *)")).collect::<Array>());
+                value(survey.commands.iter().map(|command| Rule::for_command(command).0).collect::<Array>());
         }
         writers = true;
     }
@@ -86,7 +87,10 @@ pub fn write(root: &Path, preset: Preset, language: Language) -> Result<Vec<Stri
     if writers {
         said.push(format!("QA may edit {}", text::join(&survey.tests)));
         said.push(match &survey.commands[..] {
-            [] => "No test command was found. To run yours without a prompt, add a line like allow = [\"Bash(make test *)\"]".into(),
+            [] => format!(
+                "No test command was found. To run yours without a prompt, add a line like allow = [{:?}]",
+                Rule::for_command("make test").0
+            ),
             commands => format!("Allowed without a prompt: {}", text::join(commands)),
         });
     }

@@ -43,7 +43,7 @@ impl Bench {
         let mut bench = Self { team, inboxes: BTreeMap::new(), effects: Vec::new(), turns: 0 };
         bench.team.up(bench.team.config.clone(), None);
         bench.settle();
-        for agent in bench.team.config.clone().names() {
+        for agent in bench.team.config.clone().agents() {
             bench.boot(agent.as_str());
         }
         bench.effects.clear();

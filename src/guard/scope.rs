@@ -1,10 +1,12 @@
 //! The files that a role may edit.
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use serde::{Deserialize, Serialize};
 use std::{fmt, path::Path};
 
 /// Patterns in gitignore syntax. The last one that matches a file, or a folder above it, decides.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(from = "Vec<String>", into = "Vec<String>")]
 pub struct Scope {
     rules: Vec<Rule>,
 }
@@ -64,11 +66,6 @@ impl Scope {
         Rule::new(pattern).map(drop).map_err(|error| format!("`{pattern}` is not a pattern: {error}"))
     }
 
-    /// The scope of patterns that have been checked.
-    pub fn new(patterns: Vec<String>) -> Self {
-        Self { rules: patterns.iter().filter_map(|pattern| Rule::new(pattern).ok()).collect() }
-    }
-
     pub fn patterns(&self) -> Vec<&str> {
         self.rules.iter().map(|rule| rule.pattern.as_str()).collect()
     }
@@ -96,6 +93,19 @@ impl Scope {
     }
 }
 
+impl From<Vec<String>> for Scope {
+    /// The patterns have been checked.
+    fn from(patterns: Vec<String>) -> Self {
+        Self { rules: patterns.iter().filter_map(|pattern| Rule::new(pattern).ok()).collect() }
+    }
+}
+
+impl From<Scope> for Vec<String> {
+    fn from(scope: Scope) -> Self {
+        scope.rules.into_iter().map(|rule| rule.pattern).collect()
+    }
+}
+
 impl PartialEq for Scope {
     fn eq(&self, other: &Self) -> bool {
         self.patterns() == other.patterns()
@@ -113,7 +123,7 @@ mod tests {
     use super::*;
 
     fn scope(patterns: &[&str]) -> Scope {
-        Scope::new(patterns.iter().map(|pattern| pattern.to_string()).collect())
+        Scope::from(patterns.iter().map(|pattern| pattern.to_string()).collect::<Vec<_>>())
     }
 
     #[test]

@@ -1,0 +1,14 @@
+//! What a tool call may change: write scopes, and what a shell or git command plainly does.
+//!
+//! Nothing here is particular to Claude Code.
+
+mod git;
+mod policy;
+mod programs;
+mod scope;
+mod shell;
+
+pub use git::CommandPattern;
+pub use policy::Policy;
+pub use programs::{effects, target};
+pub use scope::Scope;

@@ -1,0 +1,57 @@
+//! Judging one agent's tool call.
+
+use super::{CommandPattern, Scope};
+use crate::model::{GitCommand, Objection, RoleName, Target, ToolCall};
+use std::path::{Path, PathBuf};
+
+/// What one agent may change. Paths are relative to `root`.
+pub struct Policy<'a> {
+    pub root: &'a Path,
+    pub boards: [&'a Path; 2],
+    /// The files and folders that define the team or set up its tools.
+    pub team_files: &'a [PathBuf],
+    /// A folder of one of these names is closed, wherever it is.
+    pub closed_folders: &'a [&'a str],
+    pub scopes: Vec<(&'a RoleName, &'a Scope)>,
+    /// The agent's own role. One that has left the team has none.
+    pub role: Option<&'a RoleName>,
+    /// The commands that team.toml allows the agent.
+    pub allowed: Vec<CommandPattern>,
+}
+
+impl Policy<'_> {
+    /// The first thing in the call that the agent may not do.
+    pub fn objection(&self, call: &ToolCall) -> Option<Objection> {
+        let is_allowed = |command: &GitCommand| self.allowed.iter().any(|pattern| pattern.exempts(command));
+        if let Some(command) = call.discards.iter().find(|command| !is_allowed(command)) {
+            return Some(Objection::Discards { subcommand: command.subcommand.clone() });
+        }
+        call.writes.iter().find_map(|target| self.objection_to_write(target))
+    }
+
+    fn objection_to_write(&self, target: &Target) -> Option<Objection> {
+        let path = target.path.strip_prefix(self.root).ok()?;
+        // Removing or moving a folder takes what is in it.
+        let touches = |place: &Path| is_within(path, place) || (target.is_folder && is_within(place, path));
+        if let Some(board) = self.boards.into_iter().find(|board| touches(board)) {
+            return Some(Objection::BoardFile { path: path.into(), board: board.into() });
+        }
+        let is_closed = path.iter().any(|part| self.closed_folders.iter().any(|name| part.eq_ignore_ascii_case(name)));
+        if is_closed || self.team_files.iter().any(|file| touches(file)) {
+            return Some(Objection::TeamFile { path: path.into() });
+        }
+        let covers = |scope: &Scope| match target.is_folder {
+            true => scope.allows_folder(path) != Some(false),
+            false => scope.allows(path),
+        };
+        let owners: Vec<_> =
+            self.scopes.iter().filter(|(_, scope)| covers(scope)).map(|(role, _)| (*role).clone()).collect();
+        let is_own = self.role.is_some_and(|role| owners.contains(role));
+        (!is_own).then(|| Objection::OutOfScope { path: path.into(), owners })
+    }
+}
+
+/// Whether `path` is `place` or inside it. Letter case is ignored, as macOS ignores it.
+fn is_within(path: &Path, place: &Path) -> bool {
+    Path::new(&path.to_string_lossy().to_lowercase()).starts_with(place.to_string_lossy().to_lowercase())
+}

@@ -1,0 +1,172 @@
+//! What a shell command plainly writes to.
+//!
+//! A word with a variable or a wildcard in it is passed over, and so is a program that is not listed here.
+//! This is there to give a mistake a useful refusal. Only the sandbox stops a program that means to get round it.
+
+use super::{
+    git,
+    shell::{self, Step, Word},
+};
+use crate::{
+    files,
+    model::{Target, ToolCall},
+};
+use std::path::{Path, PathBuf};
+
+/// Programs that only run the rest of their arguments.
+const WRAPPERS: &[&str] = &["time", "env", "command", "exec", "sudo", "nohup"];
+/// How many `sh -c` scripts inside each other are looked into.
+const SCRIPT_DEPTH: u8 = 3;
+
+pub fn target(folder: &Path, path: &str) -> Target {
+    let home = path.strip_prefix("~/").and_then(|rest| Some(std::env::home_dir()?.join(rest)));
+    let path = files::resolve(&home.unwrap_or_else(|| folder.join(path)));
+    Target { is_folder: path.is_dir(), path }
+}
+
+pub fn effects(script: &str, folder: &Path) -> ToolCall {
+    let mut reader = Reader { folder: Some(folder.into()), call: ToolCall::default() };
+    reader.read(script, SCRIPT_DEPTH);
+    reader.call
+}
+
+struct Reader {
+    /// Where the shell is now. `None` after a `cd` that cannot be followed.
+    folder: Option<PathBuf>,
+    call: ToolCall,
+}
+
+impl Reader {
+    fn read(&mut self, script: &str, depth: u8) {
+        let mut outer_folders = Vec::new();
+        for step in shell::steps(script) {
+            match step {
+                Step::Run(words) => self.run(&words, depth),
+                Step::Write(path) => self.write(&path),
+                Step::EnterSubshell => outer_folders.push(self.folder.clone()),
+                Step::LeaveSubshell => self.folder = outer_folders.pop().flatten(),
+            }
+        }
+    }
+
+    fn write(&mut self, path: &str) {
+        let folder = self.folder.as_deref().or(path.starts_with('/').then_some(Path::new("/")));
+        self.call.writes.extend(folder.filter(|_| !path.is_empty()).map(|folder| target(folder, path)));
+    }
+
+    fn run(&mut self, words: &[Word], depth: u8) {
+        let is_wrapper =
+            |word: &&Word| word.as_deref().is_some_and(|word| WRAPPERS.contains(&word) || word.contains('='));
+        let words: Vec<_> = words.iter().skip_while(is_wrapper).map(Option::as_deref).collect();
+        let [Some(program), arguments @ ..] = &words[..] else { return };
+        let program = program.rsplit('/').next().unwrap_or_default();
+        let is_flag = |word: &Option<&str>| word.is_some_and(|word| word.starts_with('-'));
+        let flags: Vec<_> = arguments.iter().copied().filter(is_flag).flatten().collect();
+        let operands: Vec<_> = arguments.iter().copied().filter(|word| !is_flag(word)).collect();
+        let names_target = flags.iter().any(|flag| flag.starts_with("-t") || flag.starts_with("--target"));
+        match (program, &operands[..]) {
+            ("cd" | "pushd" | "popd", _) => {
+                let destination = operands.first().copied().flatten();
+                self.folder = self.folder.as_deref().zip(destination).map(|(from, to)| target(from, to).path);
+            }
+            ("sh" | "bash" | "zsh", [Some(script), ..])
+                if depth > 0 && flags.iter().any(|flag| flag.ends_with('c')) =>
+            {
+                let folder = self.folder.clone();
+                self.read(script, depth - 1);
+                self.folder = folder;
+            }
+            ("tee" | "rm" | "unlink", paths) => paths.iter().flatten().for_each(|path| self.write(path)),
+            ("touch", paths) if flags.is_empty() => paths.iter().flatten().for_each(|path| self.write(path)),
+            ("truncate", operands) => self.write_existing(operands),
+            ("sed" | "perl", operands) if flags.iter().any(|flag| edits_in_place(flag)) => {
+                self.write_existing(operands)
+            }
+            ("cp" | "mv", [sources @ .., Some(destination)]) if !names_target => {
+                for source in sources.iter().flatten() {
+                    self.copy(source, destination);
+                    if program == "mv" {
+                        self.write(source);
+                    }
+                }
+            }
+            ("git", _) => {
+                let arguments: Vec<_> = arguments.iter().map(|word| word.unwrap_or("$UNKNOWN")).collect();
+                self.call.discards.extend(git::discards(&arguments));
+            }
+            _ => {}
+        }
+    }
+
+    /// The other operands are scripts and sizes, which are no file's name.
+    fn write_existing(&mut self, operands: &[Option<&str>]) {
+        for path in operands.iter().flatten() {
+            if self.folder.as_ref().is_some_and(|folder| folder.join(path).is_file()) {
+                self.write(path);
+            }
+        }
+    }
+
+    fn copy(&mut self, source: &str, destination: &str) {
+        let into_folder = self.folder.as_ref().is_some_and(|folder| folder.join(destination).is_dir());
+        match Path::new(source).file_name() {
+            _ if !into_folder => self.write(destination),
+            Some(name) => self.write(&Path::new(destination).join(name).to_string_lossy()),
+            None => {}
+        }
+    }
+}
+
+fn edits_in_place(flag: &str) -> bool {
+    flag.starts_with("--in-place")
+        || flag.trim_start_matches('-').trim_start_matches(['p', 'n', 'E', 'r', '0']).starts_with('i')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn writes(command: &str) -> Vec<String> {
+        let written = effects(command, "/nowhere".as_ref()).writes.into_iter();
+        written.map(|target| target.path.to_string_lossy().replace("/nowhere/", "")).collect()
+    }
+
+    #[test]
+    fn plain_writes_are_found() {
+        let cases: [(&str, &[&str]); 9] = [
+            ("echo x >a 2>>'b c' &>d; cat e | tee -a f", &["a", "b c", "d", "f"]),
+            ("(cd src && rm -f ../a b); X=1 mv c d", &["a", "src/b", "d", "c"]),
+            ("bash -c \"echo > a\"; echo `touch b` $(cp x c)", &["a", "b", "c"]),
+            ("cat <<'EOF' > a\nrm b\nEOF\ncat > c <<EOF\nx\nEOF", &["a", "c"]),
+            ("cd src && cat <<EOF | tee a\nx\nEOF", &["src/a"]),
+            ("rm 2>/dev/null a b\\ c \"d\"'e' 日本語", &["a", "b c", "de", "日本語", "/dev/null"]),
+            ("if true; then for x in 1; do sudo rm a; done; fi; { echo; } >> b", &["a", "b"]),
+            ("rm a; echo \"never closed", &["a"]),
+            ("> a; ! touch b", &["a", "b"]),
+        ];
+        for (command, expected) in cases {
+            assert_eq!(writes(command), expected, "{command}");
+        }
+    }
+
+    #[test]
+    fn what_only_looks_like_a_write_is_not() {
+        let commands = [
+            "echo 'a > b' \"c > d\" e\\>f 2>&1 <g # > h",
+            "cat <<EOF\nrm a > b\nEOF\n",
+            "git commit -m \"$(cat <<'EOF'\nsay \"a > b\" (or rm c)\nEOF\n)\"",
+            "if [[ a > b ]]; then echo $((1 > 2)); fi; sed -n 1p a",
+            "echo > $OUT; cd $DIR; rm a *.log",
+            "rm {a,b} \"$X/c\" d$(pwd)",
+        ];
+        for command in commands {
+            assert_eq!(writes(command), [""; 0], "{command}");
+        }
+    }
+
+    #[test]
+    fn a_script_of_any_depth_is_read() {
+        assert_eq!(writes(&format!("{}rm a{}", "( ".repeat(5000), " )".repeat(5000))), ["a"]);
+        assert_eq!(writes(&format!("{}rm a", "true && ".repeat(5000))), ["a"]);
+    }
+}
