@@ -1,6 +1,7 @@
 //! Reading and replacing the user's files.
 
 use crate::error::{Error, Result};
+use serde::{Deserialize, Serialize};
 use std::{
     fs,
     io::{self, Write},
@@ -9,7 +10,7 @@ use std::{
 };
 
 /// Changes whenever the file does, and costs one `stat`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stamp(Option<(u64, u64, i64, i64)>);
 
 impl Stamp {
@@ -66,8 +67,12 @@ pub fn make_folder_for(path: &Path) -> Result<()> {
 /// Writes the file atomically whatever it holds now, and makes its folder if need be.
 pub fn write(path: &Path, text: &str) -> Result<()> {
     make_folder_for(path)?;
-    while !replace(path, text, Stamp::of(path))? {}
-    Ok(())
+    loop {
+        let replaced = replace(path, text, Stamp::of(path))?;
+        if replaced {
+            return Ok(());
+        }
+    }
 }
 
 /// Where a write to the absolute `path` would land. Unlike `canonicalize`, the end of it need not exist.

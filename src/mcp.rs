@@ -42,7 +42,9 @@ impl Server {
     fn connected<T>(&self, talk: impl FnOnce(&mut Client) -> io::Result<T>) -> io::Result<T> {
         let mut idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let mut client = idle.take().map_or_else(|| Client::of_agent(None), Ok)?;
-        talk(&mut client).inspect(|_| *idle = Some(client))
+        let answer = talk(&mut client)?;
+        *idle = Some(client);
+        Ok(answer)
     }
 
     /// A hook that fails has no output, and so lets the agent go on.
@@ -95,5 +97,6 @@ impl ServerHandler for Server {
 pub fn main() -> ExitCode {
     let serve = async { Server::default().serve(rmcp::transport::stdio()).await.ok()?.waiting().await.ok() };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
-    if runtime.is_ok_and(|runtime| runtime.block_on(serve).is_some()) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    let served = runtime.ok().and_then(|runtime| runtime.block_on(serve));
+    if served.is_some() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

@@ -46,6 +46,20 @@ pub fn clip(text: &str, columns: usize) -> String {
     text.to_owned()
 }
 
+/// How many of these sizes, from the first on, fit into `space` together.
+pub fn fitting(sizes: impl Iterator<Item = usize>, space: usize) -> usize {
+    let mut used = 0;
+    let mut count = 0;
+    for size in sizes {
+        used += size;
+        if used > space {
+            break;
+        }
+        count += 1;
+    }
+    count
+}
+
 /// The text, then spaces up to `columns`.
 pub fn pad(text: &str, columns: usize) -> String {
     format!("{text}{}", " ".repeat(columns.saturating_sub(text.width())))

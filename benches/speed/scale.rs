@@ -6,7 +6,7 @@ use crate::{
     systems::{Hooks, environment},
 };
 use std::time::{Duration, Instant};
-use teamctl::{engine::Link, model::Op};
+use teamctl::{link::Link, model::op};
 
 /// A tool's arguments in each round.
 type Arguments = fn(usize) -> serde_json::Value;
@@ -46,14 +46,14 @@ fn measure(times: usize) -> Vec<(String, String)> {
     put("`up -d`, the first time", 1, &mut |_| command("up -d", 0));
     let mut link = Link::open(&rig.project).unwrap();
     for n in 0..10_000 * times {
-        link.perform(Op::Send {
+        link.perform(op::Send {
             to: "user".into(),
             text: format!("Message {n}: {}", "some words ".repeat(20)),
             fyi: true,
         })
         .unwrap();
         if n % 1000 == 999 {
-            link.perform(Op::Inbox { all: false }).unwrap();
+            link.perform(op::Inbox { all: false }).unwrap();
         }
     }
     drop(link);

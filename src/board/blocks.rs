@@ -33,7 +33,8 @@ pub fn line_end(text: &str, at: usize) -> usize {
 
 pub fn blocks(text: &str) -> Vec<Block> {
     let skip = start(text);
-    let (mut blocks, mut depth) = (Vec::new(), 0);
+    let mut blocks = Vec::new();
+    let mut depth = 0;
     // The parser does not end a comment's line at a lone CR. This copy has the same offsets.
     let lone_cr = memchr::memchr_iter(b'\r', text.as_bytes())
         .any(|at| !text[at + 1..].starts_with('\n'))

@@ -85,8 +85,10 @@ impl Discussions {
                     found.repeats.extend(found.threads.contains_key(&id).then(|| (id, block.range.clone())));
                     let new = || Thread { topic: Topic { id, question, ..Topic::default() }, ..Thread::default() };
                     let thread = found.threads.entry(id).or_insert_with(new);
-                    (thread.heading_end, thread.end) = (block.range.end, None);
-                    (inside, found.last) = (Some((id, level)), Some(at..at));
+                    thread.heading_end = block.range.end;
+                    thread.end = None;
+                    inside = Some((id, level));
+                    found.last = Some(at..at);
                 }
             }
             let Some(thread) = inside.and_then(|(id, _)| found.threads.get_mut(&id)) else { continue };

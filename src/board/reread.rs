@@ -1,7 +1,7 @@
 //! The blocks of a file that has changed, with only the part around the change parsed again.
 
 use super::blocks::{Block, Kind, blocks};
-use crate::model::Splice;
+use std::ops::Range;
 
 pub struct Reread {
     pub blocks: Vec<Block>,
@@ -25,7 +25,7 @@ fn moved(block: &Block, from: usize, to: usize) -> Block {
 }
 
 pub fn reread(old: &str, known: &[Block], new: &str) -> Reread {
-    let (changed, replacement) = Splice::ranges(old, new);
+    let (changed, replacement) = changed_ranges(old, new);
     let shifted = |block| moved(block, changed.end, replacement.end);
     let before = &known[..known.partition_point(|block| block.range.end < changed.start)];
     let first = before.iter().rposition(|block| is_landmark(old, block));
@@ -43,4 +43,11 @@ pub fn reread(old: &str, known: &[Block], new: &str) -> Reread {
         blocks: head.iter().cloned().chain(middle).chain(tail.iter().map(shifted)).collect(),
         kept: (head.len(), tail.len()),
     }
+}
+
+/// What is left of each text without the start and the end that they share.
+fn changed_ranges(old: &str, new: &str) -> (Range<usize>, Range<usize>) {
+    let start = old.floor_char_boundary(old.bytes().zip(new.bytes()).take_while(|(a, b)| a == b).count());
+    let end = old[start..].bytes().rev().zip(new[start..].bytes().rev()).take_while(|(a, b)| a == b).count();
+    (start..old.ceil_char_boundary(old.len() - end), start..new.ceil_char_boundary(new.len() - end))
 }

@@ -37,7 +37,9 @@ impl Whiteboard {
         let mut lost = HashMap::<_, isize>::new();
         for (board, step) in [(old, 1), (self, -1)] {
             let first_lines = board.lines().filter_map(|(_, item)| blocks::lines(&board.text, item).next());
-            first_lines.for_each(|(line, _)| *lost.entry(line.trim()).or_default() += step);
+            for (line, _) in first_lines {
+                *lost.entry(line.trim()).or_default() += step;
+            }
         }
         suspects.find(|(line, _)| lost.get(line).is_some_and(|lost| *lost > 0)).map(|(_, finding)| finding)
     }

@@ -37,7 +37,10 @@ impl Whiteboard {
             from_end if from_end <= tail => self.entries[self.entries.len() - from_end].clone(),
             _ => None,
         };
-        let (mut entries, mut section, mut inside) = (vec![None; blocks.len()], None, None);
+        let mut entries = vec![None; blocks.len()];
+        let mut section = None;
+        // The level of the board heading that the current block is under.
+        let mut inside = None;
         for (at, block) in blocks.iter().enumerate() {
             let source = || &text[block.range.clone()];
             match block.kind {
@@ -82,7 +85,8 @@ impl Whiteboard {
         let mut lines: BTreeMap<_, _> = decisions.iter().map(line).map(|(topic, line)| (topic, Some(line))).collect();
         let mut text = self.text.clone();
         for (old, item @ Block { range, .. }) in self.lines().rev() {
-            match old.topic.and_then(|topic| lines.get_mut(&topic)).map(Option::take) {
+            let replacement = old.topic.and_then(|topic| lines.get_mut(&topic)).map(Option::take);
+            match replacement {
                 Some(Some(line)) => {
                     // Notes that someone has nested under the line stay.
                     let is_nested = |line: &str| {

@@ -31,7 +31,8 @@ pub fn variables(template: &str) -> BTreeSet<&str> {
 
 /// What is wrong with the user's templates, and the names of files among them that replace nothing.
 pub fn check(config: &Arc<Config>) -> (Vec<Error>, Vec<String>) {
-    let (mut errors, mut unused) = (Vec::new(), Vec::new());
+    let mut errors = Vec::new();
+    let mut unused = Vec::new();
     if config.templates.is_empty() {
         return (errors, unused);
     }
@@ -40,12 +41,12 @@ pub fn check(config: &Arc<Config>) -> (Vec<Error>, Vec<String>) {
     for (name, Source { path, text }) in &config.templates {
         let place = |at: usize| Place::new(path.display(), text, at..at + 2);
         if name == PHRASES {
-            let own = phrases(text).unwrap_or_else(|error| {
+            let own = phrases(text);
+            if let Err(error) = &own {
                 let hint = "it holds tables of texts, like the built-in phrases.toml";
                 errors.push(Error::new(error.message(), hint).at(place(error.span().unwrap_or_default().start)));
-                BTreeMap::new()
-            });
-            for (key, phrase) in own {
+            }
+            for (key, phrase) in own.unwrap_or_default() {
                 let at = text.find(key.rsplit('.').next().unwrap_or_default()).unwrap_or_default();
                 errors.extend(check_phrase(&key, &phrase, built_in).err().map(|error| error.at(place(at))));
             }

@@ -1,4 +1,4 @@
-//! What a hook adds to a request: briefings, board news and quiet mail.
+//! What a hook adds to a request: briefings, board news and quiet message.
 
 use super::{
     Renderer,
@@ -29,14 +29,14 @@ impl Renderer {
         parts.extend(digest.roster.then(|| self.roster_news(limit / 4)));
         parts.extend(digest.briefing.as_ref().map(|briefing| self.briefing(briefing, room(&parts))));
         parts.extend(digest.news.as_ref().map(|news| self.news(news, room(&parts))));
-        let (before, mut room) = (parts.len(), room(&parts));
-        parts.extend(
-            digest
-                .mail
-                .iter()
-                .map(|mail| self.envelope(mail))
-                .take_while(|envelope| room.checked_sub(length(envelope) + 2).map(|left| room = left).is_some()),
-        );
+        let before = parts.len();
+        let mut room = room(&parts);
+        for message in &digest.messages {
+            let envelope = self.envelope(message);
+            let Some(left) = room.checked_sub(length(&envelope) + 2) else { break };
+            room = left;
+            parts.push(envelope);
+        }
         (parts.join("\n\n"), parts.len() - before)
     }
 
@@ -58,7 +58,7 @@ impl Renderer {
             list(&briefing.tasks, 5, |task| self.task(task)),
             list(&briefing.entries, 5, |entry| self.entry(entry)),
             list(&briefing.topics, 1, |topic| self.topic(topic)),
-            list(&briefing.messages, 3, |mail| (mail.id.0, self.envelope(mail))),
+            list(&briefing.messages, 3, |message| (message.id.0, self.envelope(message))),
         ];
         self.fitted("briefing.md", lists, limit, |lists| self.briefing_fields(briefing, lists))
     }
@@ -107,7 +107,7 @@ impl Renderer {
     }
 
     pub(super) fn topic(&self, topic: &Topic) -> (u64, String) {
-        let fields = json!({"id": topic.id, "question": topic.question, "decision": topic.decision(), "waiting_for": self.titles(&topic.waiting_for)});
+        let fields = json!({"id": topic.id, "question": topic.question, "decision": topic.decision(), "waiting_for": self.config.titles(&topic.waiting_for)});
         (topic.id.0, nested(&self.render("line.topic", fields)))
     }
 }

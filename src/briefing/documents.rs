@@ -42,7 +42,7 @@ impl Renderer {
     pub(super) fn roster(&self, escape: fn(&str) -> String) -> Vec<Value> {
         let member = |role: &Role| {
             let (name, duty, writes) = (&role.name, escape(&role.duty), role.writes.patterns().join(" "));
-            json!({"name": name, "title": role.title, "duty": duty, "depends_on": self.role_titles(&role.depends_on), "writes": writes})
+            json!({"name": name, "title": role.title, "duty": duty, "depends_on": self.config.role_titles(&role.depends_on), "writes": writes})
         };
         self.config.roles.iter().map(member).collect()
     }

@@ -1,5 +1,7 @@
 //! Fitting lists into a limited space, the most important items first.
 
+use crate::text;
+
 /// No item is cut shorter than this. Past that point, whole items are left out instead.
 const SHORTEST: usize = 300;
 /// What an item costs besides its text: a bullet and a line break.
@@ -37,7 +39,8 @@ fn share(claims: &[(usize, usize)], mut space: usize) -> Vec<usize> {
     for at in order {
         let (want, weight) = claims[at];
         shares[at] = want.min(space * weight / weights.max(1));
-        (space, weights) = (space - shares[at], weights - weight);
+        space -= shares[at];
+        weights -= weight;
     }
     shares
 }
@@ -48,12 +51,8 @@ pub fn fit<const N: usize>(lists: [List; N], space: usize) -> [Fitted; N] {
     let mut spaces = share(&claims, space).into_iter();
     lists.map(|List { items, total, .. }| {
         let space = spaces.next().unwrap_or_default();
-        let mut least = 0;
-        let kept = items.iter().map(cost).take_while(|cost| {
-            least += SHORTEST.min(*cost);
-            least <= space
-        });
-        let claims: Vec<_> = kept.map(|cost| (cost, 1)).collect();
+        let kept = text::fitting(items.iter().map(|item| SHORTEST.min(cost(item))), space);
+        let claims: Vec<_> = items[..kept].iter().map(|item| (cost(item), 1)).collect();
         let rooms = share(&claims, space);
         let mut shown: Vec<_> =
             items.into_iter().zip(&rooms).map(|((place, text), room)| (place, cut(text, room - OVERHEAD))).collect();
@@ -69,15 +68,10 @@ fn cut(text: String, room: usize) -> String {
     if length(&text) <= room {
         return text;
     }
-    let within = |most: usize| {
-        let mut used = 0;
-        move |c: &char| {
-            used += c.len_utf16();
-            used <= most
-        }
-    };
-    let tail: Vec<_> = text.chars().rev().take_while(within(room / 3)).collect();
-    text.chars().take_while(within(room - room / 3 - 1)).chain(['…']).chain(tail.into_iter().rev()).collect()
+    let characters: Vec<_> = text.chars().collect();
+    let head = text::fitting(characters.iter().map(|c| c.len_utf16()), room - room / 3 - 1);
+    let tail = text::fitting(characters.iter().rev().map(|c| c.len_utf16()), room / 3);
+    characters[..head].iter().chain(&['…']).chain(&characters[characters.len() - tail..]).collect()
 }
 
 #[cfg(test)]

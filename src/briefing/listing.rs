@@ -1,7 +1,10 @@
 //! The results of tool calls, with the listings of `read`.
 
 use super::{Renderer, context::nested, fit::List};
-use crate::model::{AgentStatus, MessageView, Remark, Reply, Topic};
+use crate::{
+    model::{Remark, Topic},
+    view::{AgentStatus, MessageView, Reply},
+};
 use serde_json::{Value, json};
 
 /// Well under what Claude Code takes from one tool call, in Japanese too.
@@ -21,7 +24,7 @@ impl Renderer {
             Reply::Tasks(tasks) => (None, newest(tasks, |task| self.task(task))),
             Reply::Topic(topic) => {
                 let remarks: Vec<_> = (0..).zip(&topic.remarks).collect();
-                let heading = self.topic(&Topic { remarks: Vec::new(), ..topic.clone() }).1;
+                let heading = self.topic(&Topic { remarks: Vec::new(), ..Topic::clone(topic) }).1;
                 (
                     Some(heading),
                     newest(&remarks, |(at, remark)| {
@@ -35,18 +38,20 @@ impl Renderer {
                     }),
                 )
             }
-            Reply::Messages(letters) => {
-                let header = |letter: &MessageView| json!({"id": letter.id, "from": self.title(&letter.from), "fyi": false, "repeated": false});
-                let envelope =
-                    |letter: &MessageView| format!("{}\n{}", self.render("line.sender", header(letter)), letter.text);
-                if let [letter] = &letters[..] {
-                    return envelope(letter);
+            Reply::Messages(messages) => {
+                let header = |message: &MessageView| json!({"id": message.id, "from": self.title(&message.from), "fyi": false, "repeated": false});
+                let envelope = |message: &MessageView| {
+                    format!("{}\n{}", self.render("line.sender", header(message)), message.text)
+                };
+                if let [message] = &messages[..] {
+                    return envelope(message);
                 }
-                (None, newest(letters, |letter| (letter.id.0, envelope(letter))))
+                (None, newest(messages, |message| (message.id.0, envelope(message))))
             }
             Reply::Status(status) => {
                 let member = |(agent, mut fields): (&AgentStatus, Value)| {
-                    (fields["state"], fields["open_tasks"]) = (json!(agent.state), json!(agent.open_tasks));
+                    fields["state"] = json!(agent.state);
+                    fields["open_tasks"] = json!(agent.open_tasks);
                     (0, self.render("line.member", fields))
                 };
                 let items: Vec<_> = status.agents.iter().zip(self.roster(str::to_owned)).map(member).collect();

@@ -5,6 +5,7 @@ mod context;
 mod documents;
 mod fit;
 mod listing;
+mod phrases;
 mod presets;
 mod retro;
 mod templates;
@@ -14,14 +15,15 @@ mod tools;
 
 pub use check::check;
 pub use presets::{Preset, demo_words};
-pub use tools::TOOLS;
 
 use crate::{
+    claude,
     config::Config,
     error::{Error, Exit},
-    model::{Actor, AgentName, InboxBatch, Language, Message, MessageView, Phrase, Refusal, RoleName},
-    text,
+    model::{Actor, InboxBatch, Language, Message, Refusal},
+    view::MessageView,
 };
+use phrases::Phrase;
 use serde_json::{Value, json};
 use std::sync::Arc;
 use templates::Templates;
@@ -46,7 +48,10 @@ impl Renderer {
     }
 
     pub fn say<P: Phrase>(&self, phrase: &P) -> String {
-        let fields = json!(phrase);
+        let mut fields = json!(phrase);
+        for (name, value) in phrase.worded(&self.config).as_object().into_iter().flatten() {
+            fields[name] = value.clone();
+        }
         let key = format!("{}.{}", P::TABLE, fields["kind"].as_str().unwrap_or_default());
         self.render(&key, fields)
     }
@@ -74,32 +79,23 @@ impl Renderer {
         actor.agent().map_or(actor.as_str(), |name| self.config.title(name))
     }
 
-    fn titles(&self, names: &[AgentName]) -> String {
-        text::join(names.iter().map(|name| self.config.title(name)))
-    }
-
-    fn role_titles(&self, names: &[RoleName]) -> String {
-        text::join(names.iter().map(|name| self.config.role_title(name)))
-    }
-
     /// The heading of the block that the project's lessons are written into.
     pub fn lessons_heading(&self) -> String {
         self.render("line.lessons_heading", json!({}))
     }
 
-    pub fn letter(&self, mail: &Message) -> MessageView {
-        MessageView { id: mail.id, at: mail.at, from: mail.from.clone(), text: self.say(&mail.body) }
+    pub fn view(&self, message: &Message) -> MessageView {
+        MessageView { id: message.id, at: message.at, from: message.from.clone(), text: self.say(&message.body) }
     }
 
     /// A message under the line that names its sender.
-    fn envelope(&self, mail: &Message) -> String {
-        let header =
-            json!({"id": mail.id, "from": self.title(&mail.from), "fyi": !mail.wake, "repeated": mail.repeated});
-        format!("{}\n{}", self.render("line.sender", header), self.say(&mail.body))
+    fn envelope(&self, message: &Message) -> String {
+        let header = json!({"id": message.id, "from": self.title(&message.from), "fyi": !message.wake, "repeated": message.repeated});
+        format!("{}\n{}", self.render("line.sender", header), self.say(&message.body))
     }
 
-    pub fn post(&self, post: &InboxBatch) -> String {
-        let messages: Vec<_> = post.mail.iter().map(|mail| self.envelope(mail)).collect();
-        format!("{}\n{}", post.header(), messages.join("\n\n"))
+    pub fn post(&self, batch: &InboxBatch) -> String {
+        let messages: Vec<_> = batch.messages.iter().map(|message| self.envelope(message)).collect();
+        format!("{}\n{}", claude::inbox::header(batch), messages.join("\n\n"))
     }
 }

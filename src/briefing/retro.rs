@@ -3,8 +3,9 @@
 use super::Renderer;
 use crate::{
     board::escape,
-    model::{Actor, AgentName, AgentState, Figures, LogEntry, LogKind, Retro, Retrospective, Time, spells},
+    model::{Actor, AgentName, AgentState, Figures, LogEntry, LogKind, Retro, Retrospective, Time},
     text,
+    view::spells,
 };
 use jiff::SignedDuration;
 use serde_json::{Value, json};

@@ -1,48 +1,39 @@
 //! The agents' tools, as MCP lists them. Each is the operation of the same name.
 
 use super::Renderer;
+use crate::{
+    config::Role,
+    model::{LessonScope, op::OpKind},
+    text,
+};
+use schemars::{
+    Schema,
+    generate::SchemaSettings,
+    transform::{RecursiveTransform, Transform},
+};
 use serde_json::{Value, json};
 
-/// A tool's name and its arguments. A `?` marks an optional argument.
-pub const TOOLS: &[(&str, &[&str])] = &[
-    ("send", &["to", "text", "fyi?"]),
-    ("read", &["what", "id?"]),
-    ("topic_open", &["question", "ask?", "connection?"]),
-    ("topic_say", &["topic", "text"]),
-    ("task_done", &["task", "summary"]),
-    ("retro", &["worked", "problems", "next"]),
-    ("board_propose", &["text"]),
-    ("board_add", &["text"]),
-    ("board_retire", &["entry"]),
-    ("topic_decide", &["topic", "decision", "reason"]),
-    ("task_assign", &["to", "text", "after?"]),
-    ("task_reopen", &["task", "reason"]),
-    ("task_cancel", &["task"]),
-    ("rebrief", &["agent", "note?"]),
-    ("lesson", &["text", "scope"]),
-    ("goal_done", &["summary"]),
-];
-
-fn schema(argument: &str) -> Value {
-    match argument {
-        "what" => json!({"enum": ["board", "topics", "topic", "tasks", "team", "messages"], "type": "string"}),
-        "id" | "topic" | "task" | "entry" => json!({"type": "integer"}),
-        "fyi" => json!({"type": "boolean"}),
-        "ask" => json!({"type": "array", "items": {"type": "string"}}),
-        "after" => json!({"type": "array", "items": {"type": "integer"}}),
-        _ => json!({"type": "string"}),
+impl Renderer {
+    pub fn tool(&self, kind: OpKind) -> Value {
+        let mut generator =
+            SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true).into_generator();
+        let mut schema = kind.schema(&mut generator);
+        RecursiveTransform(shorten).transform(&mut schema);
+        // Roles that `lesson` could not tell from its other scopes.
+        let scope_of = |role: &Role| LessonScope::Role(role.name.clone()).to_string();
+        let prefixed = self.config.roles.iter().filter(|role| scope_of(role) != role.name.as_str()).map(scope_of);
+        let description = self.render(&format!("tool.{kind}"), json!({"prefixed": text::join(prefixed)}));
+        json!({"name": kind, "description": description, "inputSchema": schema})
     }
 }
 
-impl Renderer {
-    pub fn tool(&self, name: &str, arguments: &[&str]) -> Value {
-        let names = arguments.iter().map(|argument| argument.trim_end_matches('?'));
-        let properties: serde_json::Map<_, _> = names.map(|name| (name.into(), schema(name))).collect();
-        let required: Vec<_> = arguments.iter().filter(|argument| !argument.ends_with('?')).collect();
-        json!({
-            "name": name,
-            "description": self.render(&format!("tool.{name}"), json!({})),
-            "inputSchema": {"type": "object", "properties": properties, "required": required},
-        })
+/// Every request carries the schemas, so they lose what tells a model nothing.
+fn shorten(schema: &mut Schema) {
+    for keyword in ["description", "format", "minimum", "default"] {
+        schema.remove(keyword);
+    }
+    // An optional argument can be left out, and need not be said to take null too.
+    if let Some(Value::Array(types)) = schema.get("type").cloned() {
+        schema.insert("type".into(), types.into_iter().find(|kind| kind != "null").unwrap_or_default());
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::{
     guard,
-    model::{Beginning, Ending, Failure, HookOutput, InboxBatch, Report, ToolBatch, ToolCall},
+    model::{Beginning, Ending, Failure, HookOutput, Report, ToolBatch, ToolCall},
     text,
 };
 use serde::Deserialize;
@@ -108,7 +108,7 @@ impl Input<'_> {
                 Report::Began { conversation: self.session_id.clone(), how }
             }
             "UserPromptSubmit" => {
-                Report::Prompted { turn: self.prompt_id.clone(), post: InboxBatch::recognise(&self.prompt) }
+                Report::Prompted { turn: self.prompt_id.clone(), batch: super::inbox::recognise(&self.prompt) }
             }
             "PostToolUseFailure" => Report::ToolFailed,
             "Stop" => ended(Ending::Done { words, background: !self.background_tasks.is_empty() }),

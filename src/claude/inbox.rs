@@ -1,6 +1,6 @@
 //! The socket through which a running Claude Code takes messages.
 
-use crate::model::InboxLimits;
+use crate::model::{BatchId, InboxBatch, InboxLimits};
 use serde_json::json;
 use std::{io, path::Path, time::Duration};
 use tokio::{
@@ -28,4 +28,14 @@ pub async fn post(socket: &Path, text: &str) -> io::Result<()> {
     // Claude Code hangs up once it has read it all.
     stream.read_to_end(&mut Vec::new()).await?;
     Ok(())
+}
+
+/// The first line of a post. The attempt is in it because the inbox drops a text that it has just had.
+pub fn header(batch: &InboxBatch) -> String {
+    format!("[teamctl:{}.{}]", batch.id, batch.attempt)
+}
+
+/// The batch that a prompt is, if it is one.
+pub(super) fn recognise(prompt: &str) -> Option<BatchId> {
+    prompt.strip_prefix("[teamctl:")?.split_once('.')?.0.parse().ok()
 }

@@ -1,25 +1,30 @@
 //! The verbs that act on one agent.
 
-use super::output::{self, note};
+use super::{
+    output::{self, note},
+    up::progress_printer,
+};
 use crate::{
     briefing::Renderer,
     config::{Config, Role},
-    engine::{Link, Setup},
+    engine::load_setup,
     error::{Error, Result},
-    model::{AgentStatus, Done, Op},
+    link::{Link, up::await_ready},
+    model::{Activity, op, op::Op},
     project::Project,
     protocol::Request,
     text,
+    view::{AgentStatus, Done},
 };
 
 /// The role that the user means, for commands that do not go through the engine.
 pub fn role<'a>(config: &'a Config, name: &str) -> Result<&'a Role> {
-    let names = || format!("the names are {}", text::join(config.agents()));
+    let names = || format!("the names are {}", text::join(config.roles.iter().map(|role| &role.name)));
     config.find_role(name).ok_or_else(|| Error::new(format!("there is no agent `{name}`"), names()))
 }
 
 /// Asks the running team, and says what it answered.
-pub fn tell(project: &Project, op: Op) -> Result<Done> {
+pub fn tell(project: &Project, op: impl Into<Op>) -> Result<Done> {
     let done: Done = Link::Supervisor(Link::supervisor(project)?).ask(op)?;
     note(&done.text);
     Ok(done)
@@ -33,7 +38,7 @@ pub struct Prompt {
 
 impl Prompt {
     pub fn run(self, project: &Project) -> Result<()> {
-        let config = Setup::load(project)?.config;
+        let config = load_setup(&project.root)?.config;
         output::data(Renderer::for_agents(config.clone()).prompt(role(&config, &self.agent)?).trim_end());
         Ok(())
     }
@@ -74,12 +79,10 @@ impl Rebrief {
     pub fn run(self, project: &Project) -> Result<()> {
         let Self { agent, note, interrupt, fresh } = self;
         let done =
-            tell(project, Op::Rebrief { agent, note: note.map(super::text_or_stdin).transpose()?, interrupt, fresh })?;
+            tell(project, op::Rebrief { agent, note: note.map(super::text_or_stdin).transpose()?, interrupt, fresh })?;
         if fresh {
-            super::up::await_ready(
-                project,
-                &done.sent.iter().filter_map(|(to, _)| to.agent().cloned()).collect::<Vec<_>>(),
-            )?;
+            let agents: Vec<_> = done.sent.iter().filter_map(|(to, _)| to.agent().cloned()).collect();
+            await_ready(project, &agents, progress_printer())?;
         }
         Ok(())
     }
@@ -93,7 +96,8 @@ pub struct Restart {
 
 impl Restart {
     pub fn run(self, project: &Project) -> Result<()> {
-        super::up::await_ready(project, &tell(project, Op::Restart { agent: self.agent })?.agents).map(drop)
+        let agents = tell(project, op::Restart { agent: self.agent })?.agents;
+        await_ready(project, &agents, progress_printer()).map(drop)
     }
 }
 
@@ -105,9 +109,9 @@ pub struct Stop {
 
 impl Stop {
     pub fn run(self, project: &Project) -> Result<()> {
-        let agents = tell(project, Op::Stop { agent: self.agent })?.agents;
-        let stopping = |agent: &AgentStatus| agents.contains(&agent.name) && agent.detail == AgentStatus::STOPPING;
-        let mut statuses = Link::supervisor(project)?.watch();
+        let agents = tell(project, op::Stop { agent: self.agent })?.agents;
+        let stopping = |agent: &AgentStatus| agents.contains(&agent.name) && agent.activity == Activity::Stopping;
+        let mut statuses = Link::supervisor(project)?.statuses();
         statuses
             .find(|status| !status.as_ref().is_ok_and(|status| status.agents.iter().any(stopping)))
             .transpose()

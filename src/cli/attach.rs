@@ -1,8 +1,8 @@
 use super::output::note;
 use crate::{
-    engine::Link,
     error::{Error, Result},
-    model::{AgentState, Done, Frame, Status},
+    link::Link,
+    model::{AgentState, Frame},
     project::Project,
     protocol::{Kind, Packet, Request},
     terminal::{
@@ -10,6 +10,7 @@ use crate::{
         user::{self, Takeover},
     },
     text,
+    view::{Done, Status},
 };
 use std::{io::Read, sync::mpsc, thread};
 
@@ -32,7 +33,7 @@ impl Attach {
         let mut window = user::size();
         let size = user::is_interactive().then_some(window);
         let agent = text::join(Done::try_from(client.ask(&Request::Attach { agent: self.agent, size })?)?.agents);
-        let statuses = Link::supervisor(project)?.watch();
+        let statuses = Link::supervisor(project)?.statuses();
         let mut keys = client.sender()?;
         let mut resizes = signal_hook::iterator::Signals::new([signal_hook::consts::SIGWINCH])
             .map_err(|error| Error::io("use", "the terminal".as_ref(), error))?;
@@ -58,31 +59,43 @@ impl Attach {
             let goodbye = format!(
                 "{agent} is stopped. `teamctl peek {agent}` shows its last screen; `teamctl restart {agent}` starts it."
             );
-            statuses.flatten().any(stopped).then(|| watched.send(Event::Ended(goodbye)))
+            let has_stopped = statuses.flatten().any(stopped);
+            if has_stopped {
+                let _ = watched.send(Event::Ended(goodbye));
+            }
         });
 
         let mut painter = Painter::default();
-        let goodbye = incoming.iter().find_map(|event| match event {
-            Event::Frame(frame) => user::show(&painter.paint(&frame, window)).err().map(|error| error.to_string()),
-            Event::Resized => {
-                window = user::size();
-                outgoing.try_send(Packet::json(Kind::Resize, &window)).ok().and(None)
+        let goodbye = loop {
+            match incoming.recv().unwrap_or(Event::Ended(String::new())) {
+                Event::Frame(frame) => {
+                    let shown = user::show(&painter.paint(&frame, window));
+                    if let Err(error) = shown {
+                        break error.to_string();
+                    }
+                }
+                Event::Resized => {
+                    window = user::size();
+                    let _ = outgoing.try_send(Packet::json(Kind::Resize, &window));
+                }
+                Event::Ended(goodbye) => break goodbye,
             }
-            Event::Ended(goodbye) => Some(goodbye),
-        });
+        };
         drop(takeover);
-        note(&goodbye.unwrap_or_default());
+        note(&goodbye);
         Ok(())
     }
 }
 
 /// Passes the user's input on untouched, until the detach key or its end.
 fn forward_keys(outgoing: &mpsc::SyncSender<Packet>) {
-    let (mut buffer, mut detach) = ([0; 8192], DetachKey::default());
+    let mut buffer = [0; 8192];
+    let mut detach = DetachKey::default();
     while let Ok(read @ 1..) = std::io::stdin().read(&mut buffer) {
         let before = detach.find(&buffer[..read]);
         let keys = &buffer[..before.unwrap_or(read)];
-        if (!keys.is_empty() && outgoing.send(Packet::raw(Kind::Keys, keys)).is_err()) || before.is_some() {
+        let sent = if keys.is_empty() { Ok(()) } else { outgoing.send(Packet::raw(Kind::Keys, keys)) };
+        if sent.is_err() || before.is_some() {
             return;
         }
     }

@@ -3,10 +3,11 @@ use super::{
     perform, text_or_stdin,
 };
 use crate::{
-    engine::Link,
     error::Result,
-    model::{BoardView, Entry, EntryId, Op, Subject},
+    link::Link,
+    model::{Entry, EntryId, op, op::Subject},
     project::Project,
+    view::BoardView,
 };
 
 #[derive(clap::Args)]
@@ -38,8 +39,8 @@ enum Action {
 impl Board {
     pub fn run(self, project: &Project) -> Result<()> {
         match self.action.unwrap_or(Action::Show) {
-            Action::Add { text } => perform(project, Op::BoardAdd { text: text_or_stdin(text)? }),
-            Action::Retire { entry } => perform(project, Op::BoardRetire { entry }),
+            Action::Add { text } => perform(project, op::BoardAdd { text: text_or_stdin(text)? }),
+            Action::Retire { entry } => perform(project, op::BoardRetire { entry }),
             Action::Show => {
                 let board: BoardView = Link::open(project)?.read(Subject::Board)?;
                 board

@@ -1,7 +1,8 @@
 use super::output;
 use crate::{
     claude::UserSettings,
-    engine::Setup,
+    config::Setup,
+    engine::load_setup,
     error::{Error, Result},
     project::Project,
     text,
@@ -16,11 +17,11 @@ pub struct Check {
 
 impl Check {
     pub fn run(self, project: &Project) -> Result<()> {
-        let Setup { config, notes } = Setup::load(project)?;
+        let Setup { config, notes, .. } = load_setup(&project.root)?;
         output::data(&format!("team.toml: {}, led by {}", text::count(config.roles.len(), "role"), config.lead));
         let (mut errors, board_notes) = crate::engine::audit_boards(project, &config);
         output::remarks(&[notes, board_notes].concat());
-        let claude = super::up::usable_claude(&config);
+        let claude = crate::link::up::usable_claude(&config);
         match &claude {
             Ok((path, version)) => output::data(&format!("Claude Code {version}: {}", path.display())),
             Err(error) => errors.push(error.clone()),

@@ -3,15 +3,15 @@ use crate::{
     briefing::Preset,
     claude,
     dashboard::{self, Narration},
-    engine::Link,
     error::{Error, Result},
     files,
+    link::Link,
     model::{Language, LogEntry, LogKind, TEAM_FILE},
     project,
     rehearsal::{self, Stage, Story},
-    store::Store,
     terminal::user,
     text,
+    view::{Interest, Status},
 };
 use std::{
     path::{Path, PathBuf},
@@ -54,8 +54,9 @@ impl Demo {
             }
         };
         let root = root.map_err(|error| Error::io("make", "the demo's folder".as_ref(), error))?;
-        let (watched, story, mut stage) =
-            (user::is_interactive(), Story::new(self.language)?, Stage::new(claude, |_| root)?);
+        let watched = user::is_interactive();
+        let story = Story::new(self.language)?;
+        let mut stage = Stage::new(claude, |_| root)?;
         let (beat, stall_after) = if watched { WATCHED } else { UNWATCHED };
         let root = stage.project.root.clone();
         super::init::write(&root, Preset::Web, self.language)?;
@@ -77,7 +78,8 @@ impl Demo {
             let director = scope.spawn(|| {
                 let played = direct(&stage, &left);
                 stage.model.narrate(None);
-                if watched && played.is_ok() && narrate.send((String::new(), story.word("act_end").into())).is_ok() {
+                if watched && played.is_ok() {
+                    let _ = narrate.send((String::new(), story.word("act_end").into()));
                     std::thread::park_timeout(CURTAIN);
                 }
                 drop(narrate);
@@ -88,7 +90,7 @@ impl Demo {
                 false => print_events(&stage, &captions),
             };
             left.store(watched, Ordering::Relaxed);
-            let _ = Link::supervisor(&stage.project).map(|client| client.down());
+            let _ = Link::supervisor(&stage.project).and_then(|client| client.down());
             director.thread().unpark();
             shown.and(director.join().unwrap_or(Ok(false)))
         })?;
@@ -127,16 +129,13 @@ fn direct(stage: &Stage, left: &AtomicBool) -> Result<bool> {
             "`teamctl check --live` tests your Claude Code",
         )
     };
-    let mut waits_for_user = false;
     loop {
-        let done = stage.statuses(PATIENCE).any(|status| {
-            waits_for_user = status.running && status.paused;
-            status.goal_done
-        });
-        match (left.load(Ordering::Relaxed), done) {
-            (true, _) => return Ok(false),
-            (_, true) => break,
-            _ if std::mem::take(&mut waits_for_user) => {}
+        let last = last_status(stage);
+        match last {
+            _ if left.load(Ordering::Relaxed) => return Ok(false),
+            Some(status) if status.goal_done => break,
+            // A story that the user has paused is not stuck.
+            Some(status) if status.running && status.paused => {}
             _ => return stage.teamctl(&["down"]).and(Err(stuck())),
         }
     }
@@ -153,17 +152,23 @@ fn direct(stage: &Stage, left: &AtomicBool) -> Result<bool> {
     if stage.model.unplayed().is_empty() { Ok(true) } else { Err(stuck()) }
 }
 
+/// The status once the goal is done, or the last one before the story stood still.
+fn last_status(stage: &Stage) -> Option<Status> {
+    let mut last = None;
+    for status in stage.statuses(PATIENCE) {
+        if status.goal_done {
+            return Some(status);
+        }
+        last = Some(status);
+    }
+    last
+}
+
 fn print_events(stage: &Stage, captions: &mpsc::Receiver<(String, String)>) -> Result<()> {
-    let (store, mut position) = (Store::reader(&stage.project.database())?, 0);
-    for _ in Link::supervisor(&stage.project)?.watch() {
+    for update in Link::supervisor(&stage.project)?.subscribe(Interest::Everything).flatten() {
         captions.try_iter().for_each(|(_, caption)| output::data(&format!("\n{}", paint(BOLD, &caption))));
-        for (at, entry) in
-            store.iter().map(|store| store.log(position, None, None)).collect::<Result<Vec<_>>>()?.concat()
-        {
-            position = at;
-            if entry.kind != LogKind::State {
-                output::data(&super::log::line(&LogEntry { text: text::line(&text::clip(&entry.text, 200)), ..entry }));
-            }
+        for entry in update.log.into_iter().filter(|entry| entry.kind != LogKind::State) {
+            output::data(&super::log::line(&LogEntry { text: text::line(&text::clip(&entry.text, 200)), ..entry }));
         }
     }
     Ok(())

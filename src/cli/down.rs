@@ -1,5 +1,9 @@
 use super::output::note;
-use crate::{engine::Link, error::Result, project::Project};
+use crate::{
+    error::Result,
+    link::{Link, Reached},
+    project::Project,
+};
 
 #[derive(clap::Args)]
 pub struct Down {
@@ -14,11 +18,11 @@ impl Down {
             let _ = std::io::copy(&mut std::io::stdin(), &mut std::io::sink());
         }
         match Link::reach(project)? {
-            Ok(client) => {
+            Reached::Supervisor(client) => {
                 client.down()?;
                 note("The team is down. `teamctl up` resumes it.");
             }
-            Err(_gate) => {
+            Reached::Nobody(_gate) => {
                 // A supervisor that was killed may have left processes, and its socket.
                 let _lock = project.lock()?;
                 let _ = std::fs::remove_file(&project.socket);

@@ -1,10 +1,11 @@
 use super::output::{self, note};
 use crate::{
-    engine::Link,
     error::{Error, Result},
-    model::{AgentState, Done, LessonView, Op, Remedy, Status, Subject},
+    link::Link,
+    model::{AgentState, op, op::Subject},
     project::Project,
     text,
+    view::{Done, LessonView, Remedy, Status},
 };
 use std::time::Duration;
 
@@ -22,11 +23,12 @@ impl Finish {
     pub fn run(self, project: &Project) -> Result<()> {
         let mut link = Link::open(project)?;
         let before: Status = link.read(Subject::Team)?;
-        link.ask::<Done>(Op::Finish { force: self.force, timeout: self.timeout })?;
+        link.ask::<Done>(op::Finish { force: self.force, timeout: self.timeout })?;
         if let Link::Supervisor(client) = link {
             note("Finishing the run. It goes on if you press Ctrl-C.");
-            let (spinner, mut shown) = (output::spinner(""), Vec::new());
-            for status in client.watch().flatten() {
+            let spinner = output::spinner("");
+            let mut shown = Vec::new();
+            for status in client.statuses().flatten() {
                 let blocked = status.agents.iter().filter(|agent| agent.state == AgentState::Blocked);
                 let lines = blocked
                     .map(|agent| format!("{0} needs you: teamctl attach {0}", agent.name))
@@ -46,10 +48,10 @@ impl Finish {
         };
         output::data(&project.root.join(archive).join("retro.md").display().to_string());
         note("The run is finished, and its boards are beside retro.md. The next `teamctl up` starts a new one.");
-        if after.needs.iter().any(|need| need.remedy() == Some(Remedy::Inbox)) {
+        if after.needs.iter().any(|need| need.remedy == Some(Remedy::Inbox)) {
             note("You have unread messages: teamctl inbox");
         }
-        let lessons: Vec<LessonView> = link.ask(Op::Lessons)?;
+        let lessons: Vec<LessonView> = link.ask(op::Lessons {})?;
         if !lessons.is_empty() {
             note(&format!("{} to review: teamctl lessons", text::count(lessons.len(), "lesson")));
         }

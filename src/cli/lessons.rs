@@ -3,10 +3,11 @@ use super::{
     perform,
 };
 use crate::{
-    engine::Link,
     error::Result,
-    model::{LessonId, LessonView, Op},
+    link::Link,
+    model::{LessonId, op},
     project::Project,
+    view::LessonView,
 };
 use clap::builder::styling::{AnsiColor, Style};
 
@@ -37,13 +38,13 @@ impl Lessons {
     pub fn run(self, project: &Project) -> Result<()> {
         match self.action {
             Some(Action::Apply { lessons }) => {
-                lessons.into_iter().try_for_each(|lesson| perform(project, Op::LessonApply { lesson }))
+                lessons.into_iter().try_for_each(|lesson| perform(project, op::LessonApply { lesson }))
             }
             Some(Action::Drop { lessons }) => {
-                lessons.into_iter().try_for_each(|lesson| perform(project, Op::LessonDrop { lesson }))
+                lessons.into_iter().try_for_each(|lesson| perform(project, op::LessonDrop { lesson }))
             }
             None => {
-                let lessons: Vec<LessonView> = Link::open(project)?.ask(Op::Lessons)?;
+                let lessons: Vec<LessonView> = Link::open(project)?.ask(op::Lessons {})?;
                 let all = |lessons: &Vec<_>| lessons.iter().map(describe).collect::<Vec<_>>().join("\n\n");
                 self.format.list(
                     &lessons,

@@ -1,10 +1,11 @@
 use super::output::{self, BOLD, DIM, Format, paint};
 use crate::{
-    engine::{Link, Setup},
+    engine::load_setup,
     error::Result,
-    model::{LogEntry, LogKind},
+    link::Link,
+    model::{LogEntry, LogKind, LogPosition},
     project::Project,
-    store::{Position, Store},
+    store::Store,
     text,
 };
 
@@ -25,40 +26,42 @@ pub struct Log {
 impl Log {
     pub fn run(self, project: &Project) -> Result<()> {
         let store = Store::reader(&project.database())?;
-        let party = match &self.agent {
-            // The log also has the user, and roles that are gone.
-            Some(name)
-                if store
-                    .as_ref()
-                    .is_some_and(|store| store.log(0, Some(name), Some(1)).is_ok_and(|found| !found.is_empty())) =>
-            {
-                Some(name.clone())
-            }
-            Some(name) => Some(super::agent::role(&Setup::load(project)?.config, name)?.name.to_string()),
-            None => None,
-        };
-        let changes = self.follow.then(|| Link::supervisor(project));
-        let mut seen: Option<Position> = None;
-        let mut print_new = || -> Result<()> {
-            let most = self.lines.filter(|_| seen.is_none()).map(|lines| lines.max(1));
-            let entries = store.as_ref().map(|store| store.log(seen.unwrap_or_default(), party.as_deref(), most));
-            let (positions, mut entries): (Vec<_>, Vec<_>) =
-                entries.transpose()?.unwrap_or_default().into_iter().unzip();
-            if seen.is_none() && self.lines == Some(0) {
-                entries.clear();
-            }
-            seen = positions.last().copied().or(seen).or(Some(0));
-            match (self.format.json, self.follow) {
-                (true, false) => output::json(&entries),
-                (true, true) => entries.iter().for_each(output::json),
-                (false, _) => output::data(&entries.iter().map(line).collect::<Vec<_>>().join("\n")),
-            }
-            Ok(())
-        };
-        print_new()?;
-        // The last change is the end of the connection, and what was logged before it is printed too.
-        changes.transpose()?.into_iter().flat_map(|client| client.watch()).try_for_each(|_| print_new())
+        let party = self.agent.as_deref().map(|name| party(project, store.as_ref(), name)).transpose()?;
+        let read =
+            |after, most| store.as_ref().map_or(Ok(Vec::new()), |store| store.log(after, party.as_deref(), most));
+        let supervisor = self.follow.then(|| Link::supervisor(project));
+        // Even with none to show, the last entry says where the new ones begin.
+        let earlier = read(LogPosition::default(), self.lines.map(|lines| lines.max(1)))?;
+        let mut seen = earlier.last().map(|(position, _)| *position).unwrap_or_default();
+        self.print(if self.lines == Some(0) { &[] } else { &earlier });
+        let Some(client) = supervisor.transpose()? else { return Ok(()) };
+        // The last update is the end of the connection, and what was logged before it is printed too.
+        for _ in client.statuses() {
+            let new = read(seen, None)?;
+            seen = new.last().map_or(seen, |(position, _)| *position);
+            self.print(&new);
+        }
+        Ok(())
     }
+
+    fn print(&self, entries: &[(LogPosition, LogEntry)]) {
+        let entries = entries.iter().map(|(_, entry)| entry);
+        match (self.format.json, self.follow) {
+            (true, false) => output::json(&entries.collect::<Vec<_>>()),
+            (true, true) => entries.for_each(output::json),
+            (false, _) => output::data(&entries.map(line).collect::<Vec<_>>().join("\n")),
+        }
+    }
+}
+
+/// The log also has the user, and agents that are gone.
+fn party(project: &Project, store: Option<&Store>, name: &str) -> Result<String> {
+    let is_logged =
+        |store: &Store| store.log(LogPosition::default(), Some(name), Some(1)).is_ok_and(|found| !found.is_empty());
+    if store.is_some_and(is_logged) {
+        return Ok(name.into());
+    }
+    Ok(super::agent::role(&load_setup(&project.root)?.config, name)?.name.to_string())
 }
 
 pub fn line(entry: &LogEntry) -> String {

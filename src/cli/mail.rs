@@ -2,12 +2,13 @@
 
 use super::output::{self, BOLD, DIM, Format, note, paint};
 use crate::{
-    engine::Link,
     error::{Error, Result},
-    model::{Done, MessageView, Op},
+    link::Link,
+    model::op,
     project::Project,
     protocol::Request,
     text,
+    view::{Done, MessageView},
 };
 
 #[derive(clap::Args)]
@@ -30,7 +31,7 @@ pub struct Send {
 
 impl Send {
     pub fn run(self, project: &Project) -> Result<()> {
-        let op = Op::Send { to: self.agent, text: super::text_or_stdin(self.text)?, fyi: self.fyi };
+        let op = op::Send { to: self.agent, text: super::text_or_stdin(self.text)?, fyi: self.fyi };
         let mut link = if self.wait { Link::Supervisor(Link::supervisor(project)?) } else { Link::open(project)? };
         let done: Done = link.ask(op)?;
         note(&done.text);
@@ -54,7 +55,7 @@ pub struct Inbox {
 
 impl Inbox {
     pub fn run(self, project: &Project) -> Result<()> {
-        let letters: Vec<MessageView> = Link::open(project)?.ask(Op::Inbox { all: self.all })?;
+        let letters: Vec<MessageView> = Link::open(project)?.ask(op::Inbox { all: self.all })?;
         let letter = |letter: &MessageView| {
             let (from, at) = (paint(BOLD, letter.from.as_str()), paint(DIM, &text::local_time(letter.at, "%F %T")));
             format!("{from} {at}\n  {}", output::indented(&letter.text, 2))

@@ -20,10 +20,11 @@ mod up;
 mod wait;
 
 use crate::{
-    engine::Link,
-    error::{Error, Exit, Result},
-    model::{Done, Need, Op},
+    error::Result,
+    link::Link,
+    model::{op, op::Op},
     project::Project,
+    view::Done,
 };
 use clap::{CommandFactory, Parser, Subcommand};
 use input::text_or_stdin;
@@ -160,8 +161,8 @@ impl Verb {
                 output::data(&format!("{:#}", crate::config::keys::schema()));
                 Ok(())
             }
-            Self::Pause => agent::tell(&project()?, Op::Pause).map(drop),
-            Self::Resume => agent::tell(&project()?, Op::Resume).map(drop),
+            Self::Pause => agent::tell(&project()?, op::Pause {}).map(drop),
+            Self::Resume => agent::tell(&project()?, op::Resume {}).map(drop),
             Self::Wait(verb) => verb.run(&project()?),
             Self::Finish(verb) => verb.run(&project()?),
             Self::Lessons(verb) => verb.run(&project()?),
@@ -179,13 +180,7 @@ impl Verb {
 }
 
 /// Carries out an operation, with the team up or down, and says what came of it.
-fn perform(project: &Project, op: Op) -> Result<()> {
+fn perform(project: &Project, op: impl Into<Op>) -> Result<()> {
     output::data(&Link::open(project)?.ask::<Done>(op)?.text);
     Ok(())
-}
-
-/// The error for a command that stopped because the user is needed.
-fn needed(needs: &[Need]) -> Result<()> {
-    let error = |need: &Need| Error::new(need.line(), need.command.clone()).exit(Exit::UserNeeded);
-    Error::all(needs.iter().map(error).collect())
 }

@@ -1,10 +1,11 @@
 use super::output::{self, BOLD, DIM, Format, header, paint, plain};
 use crate::{
-    engine::Link,
     error::Result,
-    model::{AgentState, AgentStatus, Status, Subject},
+    link::Link,
+    model::{AgentState, op::Subject},
     project::Project,
     text,
+    view::{AgentStatus, Status},
 };
 use clap::builder::styling::{AnsiColor, Style};
 

@@ -3,9 +3,12 @@ use super::{
     perform, text_or_stdin,
 };
 use crate::{
-    engine::Link,
     error::Result,
-    model::{Op, Subject, Task, TaskId},
+    link::Link,
+    model::{
+        Task, TaskId, op,
+        op::{Op, Subject},
+    },
     project::Project,
 };
 
@@ -56,13 +59,13 @@ enum Action {
 
 impl Tasks {
     pub fn run(self, project: &Project) -> Result<()> {
-        let op = match self.action.unwrap_or(Action::List) {
+        let op: Op = match self.action.unwrap_or(Action::List) {
             Action::Assign { agent, text, after } => {
-                Op::TaskAssign { to: agent, text: text_or_stdin(text)?, after: Some(after) }
+                op::TaskAssign { to: agent, text: text_or_stdin(text)?, after: Some(after) }.into()
             }
-            Action::Done { task, summary } => Op::TaskDone { task, summary: summary.unwrap_or_default() },
-            Action::Reopen { task, reason } => Op::TaskReopen { task, reason: text_or_stdin(reason)? },
-            Action::Cancel { task } => Op::TaskCancel { task },
+            Action::Done { task, summary } => op::TaskDone { task, summary: summary.unwrap_or_default() }.into(),
+            Action::Reopen { task, reason } => op::TaskReopen { task, reason: text_or_stdin(reason)? }.into(),
+            Action::Cancel { task } => op::TaskCancel { task }.into(),
             Action::List => {
                 let tasks: Vec<Task> = Link::open(project)?.read(Subject::Tasks)?;
                 let row = |task: &Task| {

@@ -3,9 +3,9 @@ use super::{
     perform, text_or_stdin,
 };
 use crate::{
-    engine::Link,
     error::Result,
-    model::{Op, Remark, Subject, Topic, TopicId},
+    link::Link,
+    model::{Remark, Topic, TopicId, op, op::Subject},
     project::Project,
 };
 
@@ -65,16 +65,16 @@ impl Topics {
             Action::Open { question, ask, connection } => {
                 return perform(
                     project,
-                    Op::TopicOpen { question: text_or_stdin(question)?, ask: Some(ask), connection },
+                    op::TopicOpen { question: text_or_stdin(question)?, ask: Some(ask), connection },
                 );
             }
-            Action::Say { topic, text } => return perform(project, Op::TopicSay { topic, text: text_or_stdin(text)? }),
+            Action::Say { topic, text } => return perform(project, op::TopicSay { topic, text: text_or_stdin(text)? }),
             Action::Decide { topic, text, reason } => {
-                return perform(project, Op::TopicDecide { topic, decision: text_or_stdin(text)?, reason });
+                return perform(project, op::TopicDecide { topic, decision: text_or_stdin(text)?, reason });
             }
             Action::Show { topic } => self
                 .format
-                .show(&Link::open(project)?.ask(Op::Read { what: Subject::Topic, id: Some(topic.0) })?, history),
+                .show(&Link::open(project)?.ask(op::Read { what: Subject::Topic, id: Some(topic.0) })?, history),
             Action::List => {
                 let topics: Vec<Topic> = Link::open(project)?.read(Subject::Topics)?;
                 let row = |topic: &Topic| {

@@ -1,10 +1,11 @@
 use super::output;
 use crate::{
-    engine::Link,
     error::{Error, Result},
-    model::{Status, Subject},
+    link::Link,
+    model::op::Subject,
     project::Project,
     text,
+    view::{NeedView, Status},
 };
 use std::{sync::mpsc, time::Duration};
 
@@ -29,7 +30,7 @@ impl Wait {
                 let (found, wait) = mpsc::channel();
                 let goes_on = |status: &Status| !status.goal_done && status.needs.is_empty();
                 std::thread::spawn(move || {
-                    drop(found.send(client.watch().find(|status| !status.as_ref().is_ok_and(goes_on))))
+                    drop(found.send(client.statuses().find(|status| !status.as_ref().is_ok_and(goes_on))))
                 });
                 let late = |_| {
                     Error::new(
@@ -50,7 +51,7 @@ impl Wait {
                 output::data(summary);
                 Ok(())
             }
-            None => super::needed(&status.needs),
+            None => Error::all(status.needs.iter().map(NeedView::error).collect()),
         }
     }
 }

@@ -5,6 +5,7 @@ use super::{
     keys::{ConnectionTable, RoleTable, Table, TeamTable},
     reader::{self, Reader},
     role::Roles,
+    setup::{Setup, Sources},
     values::{Node, Text, strings},
 };
 use crate::{
@@ -17,6 +18,7 @@ use crate::{
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 use toml::{
     Spanned,
@@ -24,21 +26,31 @@ use toml::{
 };
 
 /// The team, and what is wrong with it. A team with errors is only good for finding more of them.
-pub fn load(root: &Path) -> Result<(Config, Vec<Error>)> {
-    Config::parse(root, &reader::read(&root.join(TEAM_FILE))?)
+pub fn load(root: &Path) -> Result<(Setup, Vec<Error>)> {
+    let mut sources = Sources::default();
+    sources.add(root, TEAM_FILE);
+    parse(root, &reader::read(&root.join(TEAM_FILE))?, sources)
 }
 
+fn parse(root: &Path, source: &str, sources: Sources) -> Result<(Setup, Vec<Error>)> {
+    let mut reader = Reader { root, source, errors: Vec::new(), sources, notes: Vec::new() };
+    let (table, syntax) = DeTable::parse_recoverable(source);
+    if !syntax.is_empty() {
+        return Err(reader.syntax(&syntax));
+    }
+    let config = Arc::new(reader.config(&Spanned::new(table.span(), DeValue::Table(table.into_inner()))));
+    let Reader { mut errors, sources, notes, .. } = reader;
+    errors.sort_by_key(|error| error.place.as_ref().map(|place| (place.line, place.column)));
+    Ok((Setup { config, sources, notes }, errors))
+}
+
+#[cfg(test)]
 impl Config {
-    pub fn parse(root: &Path, source: &str) -> Result<(Self, Vec<Error>)> {
-        let sources = vec![TEAM_FILE.into()];
-        let mut reader = Reader { root, source, errors: Vec::new(), sources, notes: Vec::new() };
-        let (table, syntax) = DeTable::parse_recoverable(source);
-        if !syntax.is_empty() {
-            return Err(reader.syntax(&syntax));
-        }
-        let config = reader.config(&Spanned::new(table.span(), DeValue::Table(table.into_inner())));
-        reader.errors.sort_by_key(|error| error.place.as_ref().map(|place| (place.line, place.column)));
-        Ok((config, reader.errors))
+    /// The team of a team.toml with this text, in a folder that does not exist.
+    pub fn of(source: &str) -> Result<Self> {
+        let (setup, errors) = parse("/project".as_ref(), source, Sources::default())?;
+        Error::all(errors)?;
+        Ok(Arc::unwrap_or_clone(setup.config))
     }
 }
 
@@ -135,9 +147,7 @@ impl Reader<'_> {
             notify: strings(&team.notify).collect(),
             roles: roles.list,
             connections,
-            sources: std::mem::take(&mut self.sources),
             own_files,
-            notes: std::mem::take(&mut self.notes),
         }
     }
 
@@ -187,13 +197,13 @@ impl Reader<'_> {
         }
         let mut templates = BTreeMap::new();
         for folder in [folder.into(), folder.join(language.code())] {
-            self.sources.push(folder.clone());
+            self.sources.add(self.root, &folder);
             for file in self.root.join(&folder).read_dir().into_iter().flatten().flatten() {
                 let name = file.file_name().to_string_lossy().into_owned();
                 if name.starts_with('.') || !(name.ends_with(".md") || name.ends_with(".toml")) {
                     continue;
                 }
-                self.sources.push(folder.join(&name));
+                self.sources.add(self.root, folder.join(&name));
                 let file = Spanned::new(named.span(), folder.join(&name).to_string_lossy().into());
                 let Some(path) = self.path(&file) else { continue };
                 let Some(text) = self.file(&path, named.span()) else { continue };

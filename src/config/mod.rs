@@ -7,10 +7,12 @@ mod load;
 mod reader;
 mod role;
 mod secrets;
+mod setup;
 mod values;
 
 pub use grants::Grant;
 pub use load::load;
+pub use setup::{Setup, Sources};
 pub use values::Kind;
 
 use crate::{
@@ -55,12 +57,8 @@ pub struct Config {
     pub notify: Vec<String>,
     pub roles: Vec<Role>,
     pub connections: Vec<Connection>,
-    /// Every path that was looked at, present or not. If none has changed, neither has the team.
-    pub sources: Vec<PathBuf>,
     /// The files and folders that define the team or set up its tools, with links resolved.
     pub own_files: Vec<PathBuf>,
-    /// What `check` mentions, though it is no error.
-    pub notes: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -125,6 +123,14 @@ impl Config {
 
     pub fn role_title<'a>(&'a self, name: &'a RoleName) -> &'a str {
         self.role(name).map_or(name.as_str(), |role| &role.title)
+    }
+
+    pub fn titles(&self, agents: &[AgentName]) -> String {
+        text::join(agents.iter().map(|agent| self.title(agent)))
+    }
+
+    pub fn role_titles(&self, roles: &[RoleName]) -> String {
+        text::join(roles.iter().map(|role| self.role_title(role)))
     }
 
     /// What the agent may change.

@@ -4,6 +4,7 @@ use super::{
     FILE_LIMIT,
     keys::{Key, Table},
     secrets::may_be_secret,
+    setup::Sources,
     values::{Node, Problem, Text},
 };
 use crate::{
@@ -25,7 +26,7 @@ pub struct Reader<'a> {
     pub root: &'a Path,
     pub source: &'a str,
     pub errors: Vec<Error>,
-    pub sources: Vec<PathBuf>,
+    pub sources: Sources,
     pub notes: Vec<String>,
 }
 

@@ -212,7 +212,7 @@ impl Reader<'_> {
         }
         let usual = Spanned::new(key.span(), format!("roles/{}.md", key.get_ref()));
         let given = named.unwrap_or(&usual);
-        self.sources.push(given.get_ref().into());
+        self.sources.add(self.root, given.get_ref());
         if !self.root.join(given.get_ref()).exists() && named.is_none() {
             return (String::new(), Some(usual.into_inner().into()));
         }

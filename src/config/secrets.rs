@@ -38,10 +38,7 @@ mod tests {
     use crate::config::Config;
 
     fn errors(source: &str) -> String {
-        match Config::parse("/nowhere".as_ref(), source) {
-            Ok((_, errors)) => errors.iter().map(ToString::to_string).collect(),
-            Err(error) => error.to_string(),
-        }
+        Config::of(source).unwrap_err().to_string()
     }
 
     #[test]

@@ -1,17 +1,15 @@
 //! What the dashboard knows and shows. It does no I/O: events come in, and commands go out.
 
 use crate::{
-    error::Result,
+    error::{Error, Result},
     model::{
-        AgentName, AgentStatus, BoardView, Entry, Frame, LogEntry, LogKind, MessageView, Modes, Need, Op, Reply,
-        Revision, Row, Size, Status, Task, Time, Topic, TopicId,
+        AgentName, Entry, Frame, LogEntry, LogKind, Modes, Revision, Row, Size, Task, Time, Topic, TopicId, op::Op,
     },
+    text,
+    view::{AgentStatus, BoardView, LOG_LENGTH, MessageView, NeedView, Reply, Status, Update},
 };
 use ratatui::layout::Rect;
 use std::collections::{BTreeMap, VecDeque};
-
-/// The feed and the timeline go back this many log entries.
-pub const LOG_LENGTH: usize = 5000;
 
 pub enum Event {
     Input(crossterm::event::Event),
@@ -19,25 +17,19 @@ pub enum Event {
     Frame(AgentName, Frame),
     Outcome(Box<Result<Reply>>),
     Caption((String, String)),
+    /// The team could not be followed.
+    Lost(Error),
     Close,
-}
-
-/// The status, and whatever else has changed with it.
-#[derive(Default)]
-pub struct Update {
-    pub status: Status,
-    pub board: Option<BoardView>,
-    pub work: Option<(Vec<Topic>, Vec<Task>)>,
-    pub log: Vec<LogEntry>,
 }
 
 #[derive(Debug, PartialEq)]
 pub enum Command {
     Ask(Op),
     Keys(AgentName, Vec<u8>),
-    /// Run `teamctl up -d`.
+    /// Do what `teamctl up -d` does.
     Up,
     Quit,
+    Fail(Error),
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::VariantArray)]
@@ -111,7 +103,7 @@ pub struct App {
     /// Entries that came after this revision are marked as new.
     pub seen: Option<Revision>,
     /// The need that the user went to last.
-    pub attended: Option<Need>,
+    pub attended: Option<NeedView>,
     pub view: View,
     pub mode: Mode,
     cursors: BTreeMap<View, Cursor>,
@@ -161,33 +153,43 @@ impl App {
         match event {
             Event::Input(input) => return self.input(input),
             Event::Close => return Some(Command::Quit),
+            Event::Lost(error) if self.status.agents.is_empty() => return Some(Command::Fail(error)),
+            Event::Lost(error) => return self.handle(Event::Outcome(Box::new(Err(error)))),
             Event::Update(update) => self.update(*update),
             Event::Caption((agent, text)) => {
-                self.caption.iter_mut().for_each(|(_, caption)| caption.clone_from(&text));
+                if let Some((_, caption)) = &mut self.caption {
+                    *caption = text;
+                }
                 let row = self.status.agents.iter().position(|found| found.name.as_str() == agent);
                 if let (Some(row), Mode::Browsing) = (row, &self.mode) {
                     self.cursor(View::Team).selected = row;
                 }
             }
             Event::Outcome(outcome) => match *outcome {
-                Ok(Reply::Messages(letters)) => (self.mode, self.scroll) = (Mode::Inbox(letters), 0),
+                Ok(Reply::Messages(messages)) => self.open_popup(Mode::Inbox(*messages)),
                 Ok(Reply::Done(done)) => self.toast = Some((done.text, true)),
                 Ok(_) => {}
-                Err(error) => self.toast = Some((format!("{}; {}", error.cause, error.hint), false)),
+                Err(error) => {
+                    self.toast =
+                        Some((format!("{}; {}", text::clip(&text::line(&error.cause), 120), error.hint), false))
+                }
             },
             Event::Frame(agent, frame) => {
                 let screen = self.screens.entry(agent).or_default();
                 screen.rows.resize(frame.size.rows.into(), Row::new());
                 for (at, row) in frame.rows {
-                    screen.rows.get_mut(usize::from(at)).into_iter().for_each(|old| old.clone_from(&row));
+                    if let Some(old) = screen.rows.get_mut(usize::from(at)) {
+                        *old = row;
+                    }
                 }
-                (screen.cursor, screen.modes) = (frame.cursor, frame.modes);
+                screen.cursor = frame.cursor;
+                screen.modes = frame.modes;
             }
         }
         None
     }
 
-    fn update(&mut self, Update { status, board, work, log }: Update) {
+    fn update(&mut self, Update { is_first, status, board, work, log }: Update) {
         // Keys must go on reaching the same agent, wherever it now stands in the list.
         let selected = self.agent().map(|agent| agent.name.clone());
         self.status = status;
@@ -200,8 +202,13 @@ impl App {
             self.seen.get_or_insert(board.revision);
             self.board = board;
         }
-        if let Some(work) = work {
-            (self.topics, self.tasks) = work;
+        if let Some((topics, tasks)) = work {
+            self.topics = topics;
+            self.tasks = tasks;
+        }
+        if is_first {
+            self.log.clear();
+            self.feed.clear();
         }
         let following = self.selected(View::Feed) + 1 >= self.feed.len();
         self.feed.extend(log.iter().filter(|entry| entry.kind != LogKind::State).cloned());
@@ -240,7 +247,8 @@ impl App {
     }
 
     pub fn select(&mut self, row: usize) {
-        (self.cursor(self.view).selected, self.scroll) = (row.min(self.length(self.view).saturating_sub(1)), 0);
+        self.cursor(self.view).selected = row.min(self.length(self.view).saturating_sub(1));
+        self.scroll = 0;
     }
 
     pub fn agent(&self) -> Option<&AgentStatus> {
@@ -251,7 +259,13 @@ impl App {
         if self.view == View::Board && view != View::Board {
             self.seen = Some(self.board.revision);
         }
-        (self.view, self.scroll) = (view, 0);
+        self.view = view;
+        self.scroll = 0;
+    }
+
+    pub fn open_popup(&mut self, popup: Mode) {
+        self.mode = popup;
+        self.scroll = 0;
     }
 
     pub fn is_new(&self, entry: &Entry) -> bool {

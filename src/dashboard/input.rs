@@ -5,8 +5,9 @@ use super::{
     keys,
 };
 use crate::{
-    model::{Modes, Op, Remedy},
+    model::{Modes, op, op::Op},
     text,
+    view::{NeedView, Remedy},
 };
 use crossterm::event::{
     Event as Input, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
@@ -34,6 +35,11 @@ pub const HELP: &[(&str, &str)] = &[
     ("mouse", "click selects; the wheel scrolls"),
     ("q", "leave; the team keeps running"),
 ];
+
+/// Whether `n` goes to this need. A pause has its own key, and an edit cannot be made from here.
+pub fn is_attendable(need: &NeedView) -> bool {
+    need.remedy.is_some_and(|remedy| remedy != Remedy::Resume)
+}
 
 impl Question {
     pub fn label(&self) -> String {
@@ -75,7 +81,9 @@ impl App {
     fn key(&mut self, key: KeyEvent) -> Option<Command> {
         let control = |c| key.code == KeyCode::Char(c) && key.modifiers.contains(KeyModifiers::CONTROL);
         self.toast = None;
-        match (std::mem::take(&mut self.mode), key.code) {
+        // Most keys end a mode. An arm that keeps one puts it back.
+        let mode = std::mem::take(&mut self.mode);
+        match (mode, key.code) {
             // Without the kitty protocol, Ctrl-\ is the same byte as Ctrl-4.
             (Mode::Typing, _) if control('\\') || control('4') => None,
             (Mode::Typing, _) => {
@@ -108,16 +116,16 @@ impl App {
         let text = text.trim().to_owned();
         Some(Command::Ask(match question {
             Question::Note(agent) => {
-                Op::Rebrief { agent: agent.to_string(), note: Some(text), interrupt: false, fresh: false }
+                op::Rebrief { agent: agent.to_string(), note: Some(text), interrupt: false, fresh: false }.into()
             }
             // The decision is kept until it has a reason.
             Question::Reason(..) if text.is_empty() => return self.ask(question),
             _ if text.is_empty() => return None,
-            Question::Message(agent) => Op::Send { to: agent.to_string(), text, fyi: false },
-            Question::Task(agent) => Op::TaskAssign { to: agent.to_string(), text, after: None },
-            Question::Entry => Op::BoardAdd { text },
+            Question::Message(agent) => op::Send { to: agent.to_string(), text, fyi: false }.into(),
+            Question::Task(agent) => op::TaskAssign { to: agent.to_string(), text, after: None }.into(),
+            Question::Entry => op::BoardAdd { text }.into(),
             Question::Decision(topic) => return self.ask(Question::Reason(topic, text)),
-            Question::Reason(topic, decision) => Op::TopicDecide { topic, decision, reason: text },
+            Question::Reason(topic, decision) => op::TopicDecide { topic, decision, reason: text }.into(),
         }))
     }
 
@@ -126,8 +134,8 @@ impl App {
         None
     }
 
-    fn confirm(&mut self, question: String, op: Op) -> Option<Command> {
-        self.mode = Mode::Confirming(question, op);
+    fn confirm(&mut self, question: String, op: impl Into<Op>) -> Option<Command> {
+        self.mode = Mode::Confirming(question, op.into());
         None
     }
 
@@ -152,7 +160,7 @@ impl App {
         let step = if in_grid { self.grid_columns as isize } else { 1 };
         match code {
             KeyCode::Char('q') => return Some(Command::Quit),
-            KeyCode::Char('?') => (self.mode, self.scroll) = (Mode::Help, 0),
+            KeyCode::Char('?') => self.open_popup(Mode::Help),
             KeyCode::Up | KeyCode::Char('k') => return self.move_by(-step),
             KeyCode::Down | KeyCode::Char('j') => return self.move_by(step),
             KeyCode::Left | KeyCode::Char('h') if in_grid => return self.move_by(-1),
@@ -172,19 +180,21 @@ impl App {
             KeyCode::Esc => self.show(View::Team),
             KeyCode::Enter if matches!(view, View::Team | View::Grid | View::Timeline) => self.start_typing(),
             KeyCode::Char('n') => return self.attend_to(self.next_need()?),
-            KeyCode::Char('i') => return Some(Command::Ask(Op::Inbox { all: true })),
+            KeyCode::Char('i') => return Some(Command::Ask(op::Inbox { all: true }.into())),
             KeyCode::Char('m') => return self.ask(Question::Message(agent?)),
             KeyCode::Char('t') => return self.ask(Question::Task(agent?)),
             KeyCode::Char('b') => return self.ask(Question::Note(agent?)),
             KeyCode::Char('a') => return self.ask(Question::Entry),
             KeyCode::Char('r') => {
                 return self
-                    .confirm(format!("Restart {}?", agent.as_ref()?), Op::Restart { agent: agent?.to_string() });
+                    .confirm(format!("Restart {}?", agent.as_ref()?), op::Restart { agent: agent?.to_string() });
             }
             KeyCode::Char('s') => {
-                return self.confirm(format!("Stop {}?", agent.as_ref()?), Op::Stop { agent: agent?.to_string() });
+                return self.confirm(format!("Stop {}?", agent.as_ref()?), op::Stop { agent: agent?.to_string() });
             }
-            KeyCode::Char('p') => return Some(Command::Ask(if self.status.paused { Op::Resume } else { Op::Pause })),
+            KeyCode::Char('p') => {
+                return Some(Command::Ask(if self.status.paused { op::Resume {}.into() } else { op::Pause {}.into() }));
+            }
             // The demo's team has an environment of its own, which `up` from here would lack.
             KeyCode::Char('u') if self.caption.is_none() => {
                 self.toast = Some(("Running `teamctl up`…".into(), true));
@@ -192,7 +202,7 @@ impl App {
             }
             KeyCode::Char('x') if view == View::Board => {
                 let entry = self.board.entries.get(self.selected(view))?.id;
-                return self.confirm(format!("Retire entry {entry}?"), Op::BoardRetire { entry });
+                return self.confirm(format!("Retire entry {entry}?"), op::BoardRetire { entry });
             }
             KeyCode::Char('d') => {
                 self.show(View::Topics);
@@ -215,18 +225,17 @@ impl App {
         }
     }
 
-    /// The one after the last that the user went to. A pause has its own key, and an edit cannot be made from here.
+    /// The one after the last that the user went to.
     fn next_need(&self) -> Option<usize> {
         let needs = &self.status.needs;
         let first = needs.iter().position(|need| Some(need) == self.attended.as_ref()).map_or(0, |at| at + 1);
-        (first..needs.len())
-            .chain(0..first)
-            .find(|at| needs[*at].remedy().is_some_and(|remedy| remedy != Remedy::Resume))
+        (first..needs.len()).chain(0..first).find(|at| is_attendable(&needs[*at]))
     }
 
     fn attend_to(&mut self, need: usize) -> Option<Command> {
-        let need = self.attended.insert(self.status.needs.get(need)?.clone());
-        let (agent, remedy) = (need.agent.clone(), need.remedy());
+        let need = self.status.needs.get(need)?.clone();
+        self.attended = Some(need.clone());
+        let NeedView { agent, remedy, .. } = need;
         self.show(View::Team);
         let row =
             self.status.agents.iter().position(|found| agent.as_ref().map_or(found.lead, |name| *name == found.name));

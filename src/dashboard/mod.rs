@@ -9,8 +9,8 @@ mod sources;
 mod tests;
 
 use crate::{
-    engine::Link,
     error::{Error, Result},
+    link::Link,
     model::Time,
     project::Project,
     terminal::user::{self, Takeover},
@@ -50,6 +50,7 @@ pub fn run(project: &Project, narration: Option<Narration>) -> Result<()> {
         for event in [first].into_iter().chain(events.try_iter().take(256)) {
             match app.handle(event) {
                 Some(Command::Quit) => return Ok(()),
+                Some(Command::Fail(error)) => return Err(error),
                 Some(command) => sources.perform(command),
                 None => {}
             }

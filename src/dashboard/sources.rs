@@ -1,24 +1,23 @@
 //! The threads that bring the dashboard its events and carry out its commands. None of them can hold up a key.
 
-use super::app::{Command, Event, LOG_LENGTH, Update};
+use super::app::{Command, Event};
 use crate::{
-    engine::Link,
+    engine::{load_setup, untrusted},
     error::{Error, Result},
-    model::{AgentName, AgentState, Done, LogEntry, Reply, Size, Status, Subject},
+    link::{
+        Link,
+        up::{self, Progress},
+    },
+    model::{AgentName, Size},
     project::Project,
     protocol::{Client, Kind, Packet, Request},
-    store::{Position, Store},
-    text,
+    view::{Done, Interest, Reply, Status, Update},
 };
 use std::{
     collections::BTreeMap,
-    process::Stdio,
     sync::mpsc::{self, Receiver, Sender, SyncSender},
     thread,
 };
-
-/// The feed keeps this much of a long message. `teamctl log` has all of it.
-const FEED_TEXT: usize = 4000;
 
 pub struct Sources {
     project: Project,
@@ -39,14 +38,20 @@ impl Sources {
         let (events, incoming) = mpsc::sync_channel(64);
         let keys = events.clone();
         thread::spawn(move || {
-            while crossterm::event::read().is_ok_and(|input| keys.send(Event::Input(input)).is_ok()) {}
+            while let Ok(input) = crossterm::event::read() {
+                keys.send(Event::Input(input))?;
+            }
             keys.send(Event::Close)
         });
         let (look_again, asked) = mpsc::channel();
-        let mut follower = Follower { project: project.clone(), events: events.clone(), position: 0, shown: None };
+        let (updates, followed) = (events.clone(), project.clone());
         thread::spawn(move || {
-            follower.follow(Ok(client));
-            asked.iter().for_each(|()| follower.follow(Link::supervisor(&follower.project)));
+            follow(client, &updates)?;
+            for () in asked {
+                let Ok(client) = Link::supervisor(&followed) else { continue };
+                follow(client, &updates)?;
+            }
+            Some(())
         });
         (Self { project: project.clone(), events, look_again, viewers: BTreeMap::new() }, incoming)
     }
@@ -62,15 +67,19 @@ impl Sources {
         let (project, events, look_again) = (self.project.clone(), self.events.clone(), self.look_again.clone());
         let op = match command {
             Command::Keys(agent, keys) => {
-                return drop(self.viewers.get(&agent).map(|viewer| viewer.packets.send(Packet::raw(Kind::Keys, keys))));
+                if let Some(viewer) = self.viewers.get(&agent) {
+                    let _ = viewer.packets.send(Packet::raw(Kind::Keys, keys));
+                }
+                return;
             }
-            Command::Quit => return,
+            Command::Quit | Command::Fail(_) => return,
             Command::Ask(op) => Some(op),
             Command::Up => None,
         };
         thread::spawn(move || {
-            let outcome = op.map_or_else(|| up(&project), |op| Link::open(&project)?.perform(op));
-            (events.send(Event::Outcome(Box::new(outcome))), look_again.send(()))
+            let outcome = op.map_or_else(|| bring_up(&project, &look_again), |op| Link::open(&project)?.perform(op));
+            let _ = events.send(Event::Outcome(Box::new(outcome)));
+            look_again.send(())
         });
     }
 
@@ -83,7 +92,8 @@ impl Sources {
                 .viewers
                 .entry(agent.clone())
                 .or_insert_with(|| Viewer::connect(&self.project, agent, *size, self.events.clone()));
-            if std::mem::replace(&mut viewer.size, *size) != *size {
+            if viewer.size != *size {
+                viewer.size = *size;
                 let _ = viewer.packets.send(Packet::json(Kind::Resize, size));
             }
         }
@@ -108,64 +118,35 @@ impl Viewer {
     }
 }
 
-/// `up` checks, confirms and starts; the command is where all of that is.
-fn up(project: &Project) -> Result<Reply> {
-    let run = || {
-        std::process::Command::new(std::env::current_exe()?)
-            .arg("-C")
-            .arg(&project.root)
-            .args(["up", "-d"])
-            .stdin(Stdio::null())
-            .output()
-    };
-    let output = run().map_err(|error| Error::io("run", "teamctl".as_ref(), error))?;
-    let said = String::from_utf8_lossy(&output.stderr);
-    match output.status.success() {
-        true => Ok(Reply::Done(Done { text: "The team matches team.toml.".into(), ..Done::default() })),
-        false => Err(Error::new(text::clip(&text::line(&said), 120), "run `teamctl up` in a shell to see it all")),
+/// `up`, unless team.toml has something new to confirm, which takes more room than the dashboard has.
+fn bring_up(project: &Project, look_again: &Sender<()>) -> Result<Reply> {
+    let setup = load_setup(&project.root)?;
+    if !untrusted(project, &setup.config).is_empty() {
+        return Err(Error::new("team.toml runs or allows something new", "run `teamctl up` in a shell to confirm it"));
     }
+    let (claude, _) = up::usable_claude(&setup.config)?;
+    up::start(project, setup, claude, None, |progress| {
+        if matches!(progress, Progress::Planned(_)) {
+            let _ = look_again.send(());
+        }
+    })?;
+    Ok(Done { text: "The team matches team.toml.".into(), ..Done::default() }.into())
 }
 
-struct Follower {
-    project: Project,
-    events: SyncSender<Event>,
-    position: Position,
-    shown: Option<Status>,
-}
-
-impl Follower {
-    /// Sends updates until the team stops, and then one that says so.
-    fn follow(&mut self, client: Result<Client>) {
-        let store = Store::reader(&self.project.database()).ok().flatten();
-        for status in client.into_iter().flat_map(Client::watch).flatten() {
-            self.send(status, store.as_ref());
+/// Sends updates until the team stops, and then one that says so. Returns `None` if the dashboard is closing.
+fn follow(client: Client, events: &SyncSender<Event>) -> Option<()> {
+    let mut last = None;
+    for update in client.subscribe(Interest::Everything) {
+        match update {
+            Ok(update) => {
+                last = Some(update.status.clone());
+                events.send(Event::Update(Box::new(update))).ok()?;
+            }
+            Err(error) if last.is_none() => events.send(Event::Lost(error)).ok()?,
+            Err(_) => {}
         }
-        // What is stored now may be the next run's blank state. The last that was shown says more.
-        let Some(mut status) = self.shown.clone() else { return drop(self.events.send(Event::Close)) };
-        (status.running, status.needs, status.pending, status.finishing) = (false, Vec::new(), None, None);
-        for agent in &mut status.agents {
-            (agent.state, agent.detail, agent.pid) = (AgentState::Stopped, String::new(), None);
-        }
-        self.send(status, store.as_ref());
     }
-
-    fn send(&mut self, status: Status, store: Option<&Store>) {
-        let differs = |part: fn(&Status) -> u64| {
-            self.shown.as_ref().is_none_or(|shown| part(shown) != part(&status) || (status.running && !shown.running))
-        };
-        let link = || Client::connect(&self.project.socket, None).ok().map(Link::Supervisor);
-        let board = differs(|status| status.board_revision.0).then(|| link()?.read(Subject::Board).ok()).flatten();
-        let work = |mut link: Link| Some((link.read(Subject::Topics).ok()?, link.read(Subject::Tasks).ok()?));
-        let work = differs(|status| status.changes).then(|| work(link()?)).flatten();
-        let entries =
-            store.and_then(|store| store.log(self.position, None, Some(LOG_LENGTH as u32)).ok()).unwrap_or_default();
-        self.position = entries.last().map_or(self.position, |(position, _)| *position);
-        let this_run = entries
-            .into_iter()
-            .map(|(_, entry)| entry)
-            .filter(|entry| status.started.is_none_or(|started| entry.at >= started));
-        let log = this_run.map(|entry| LogEntry { text: text::clip(&entry.text, FEED_TEXT), ..entry }).collect();
-        self.shown = Some(status.clone());
-        let _ = self.events.send(Event::Update(Box::new(Update { status, board, work, log })));
-    }
+    // What is stored now may be the next run's blank state. The last that was shown says more.
+    let Some(status) = last.map(Status::into_down) else { return Some(()) };
+    events.send(Event::Update(Box::new(Update { status, ..Update::default() }))).ok()
 }

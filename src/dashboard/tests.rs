@@ -1,5 +1,5 @@
 use super::{app::*, draw::draw};
-use crate::model::*;
+use crate::{model::*, view::*};
 use crossterm::event::{Event as Input, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 use ratatui::{Terminal, backend::TestBackend, buffer::Buffer, style::Color};
 use serde_json::{from_value, json};
@@ -23,7 +23,10 @@ fn app(agents: usize) -> App {
         goal: Some("サイドバーにダウンロードボタンを追加する".into()),
         board_revision: Revision(3),
         cost_usd: 2.46,
-        needs: vec![Need { agent: Some("fe".into()), ..Remedy::Attach.need("approve Bash: npm test", "fe") }],
+        needs: vec![NeedView {
+            agent: Some("fe".into()),
+            ..NeedView::new("approve Bash: npm test", Remedy::Attach, "fe")
+        }],
         agents: from_value((0..agents).map(agent).collect()).unwrap(),
         ..Status::default()
     };
@@ -50,11 +53,12 @@ fn app(agents: usize) -> App {
         (40, "revision", "pm", "revised"),
         (50, "state", "fe", "blocked"),
     ]);
-    let entry = |(second, kind, from, text)| json!({"at": Time::from_second(second).unwrap(), "kind": kind, "from": from, "text": text});
+    let entry = |(second, kind, from, text)| json!({"at": Time::from_second(second).unwrap(), "kind": kind, "from": from, "text": text, "state": (kind == "state").then_some(text)});
 
     let mut app = App::new(jiff::tz::TimeZone::UTC, true);
     (app.seen, app.now) = (Some(Revision(1)), Time::from_second(60).unwrap());
     app.handle(Event::Update(Box::new(Update {
+        is_first: true,
         status,
         board: Some(BoardView { revision: Revision(3), entries: from_value(entries).unwrap(), problem: None }),
         work: Some((from_value(topics).unwrap(), from_value(tasks).unwrap())),
@@ -149,10 +153,10 @@ fn keys_build_the_same_operations_as_the_commands() {
 #[test]
 fn n_goes_round_every_need_that_it_can_deal_with() {
     let mut app = app(3);
-    let message = Need { agent: Some("fe".into()), ..Remedy::Inbox.need("Which colour?", "") };
-    app.status.needs.extend([Remedy::Resume.need("the team is paused", ""), message]);
+    let message = NeedView { agent: Some("fe".into()), ..NeedView::new("Which colour?", Remedy::Inbox, "") };
+    app.status.needs.extend([NeedView::new("the team is paused", Remedy::Resume, ""), message]);
     let typed = || Command::Keys("fe".into(), b"y".into());
-    assert_eq!(press(&mut app, "ny\x1cnny"), [typed(), Command::Ask(Op::Inbox { all: true }), typed()]);
+    assert_eq!(press(&mut app, "ny\x1cnny"), [typed(), Command::Ask(op::Inbox { all: true }.into()), typed()]);
 }
 
 #[test]

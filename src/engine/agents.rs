@@ -1,17 +1,22 @@
 //! The engine as agents meet it: hooks and tools.
 
-use super::Engine;
+use super::{Engine, journal::AttemptError};
 use crate::{
-    briefing::TOOLS,
     claude::hooks::CONTEXT_LIMIT,
-    model::{AgentName, DeliveredContext, Digest, HookOutput, LaunchId, MessageId, Op, Refusal, Report},
+    error::Error,
+    model::{
+        AgentName, DeliveredContext, Digest, HookOutput, LaunchId, MessageId, Refusal, Report,
+        op::{Op, OpKind},
+    },
     protocol::{ToolResult, ToolUse},
     team::HookDecision,
     text,
 };
+use serde_json::Value;
+use strum::VariantArray;
 
 impl Engine {
-    /// Takes an agent's report. What was delivered must be taken back if the output does not reach the agent.
+    /// Takes an agent's report. If the output does not reach the agent, what it was to deliver must be reported back.
     pub fn report(
         &mut self,
         agent: &AgentName,
@@ -22,18 +27,19 @@ impl Engine {
         if !matches!(report, Report::Activity(_) | Report::Usage(_) | Report::Spawned { .. }) {
             self.look_at_boards(true);
         }
-        match self.team.report(agent, launch, report) {
+        let decision = self.ledger.observe().report(agent, launch, report);
+        match decision {
             HookDecision::Pass => (HookOutput::Pass, None),
             HookDecision::Refuse(refusal) => (HookOutput::Refuse(self.renderer().say(&refusal)), None),
             HookDecision::Tell { fresh, refusals } => {
-                let (text, delivered) = self.tell(agent, &fresh, &refusals);
+                let (text, delivered) = self.deliver_context(agent, &fresh, &refusals);
                 (if text.is_empty() { HookOutput::Pass } else { HookOutput::Context(text) }, Some(delivered))
             }
             HookDecision::Explain(refusal) => {
                 (HookOutput::Context(self.renderer().context(&Digest::default(), &[refusal], CONTEXT_LIMIT).0), None)
             }
             HookDecision::Stale => {
-                let (text, delivered) = self.tell(agent, &[], &[Refusal::Stale]);
+                let (text, delivered) = self.deliver_context(agent, &[], &[Refusal::Stale]);
                 (HookOutput::Refuse(text), Some(delivered))
             }
             HookDecision::Allow => (HookOutput::Allow, None),
@@ -41,30 +47,40 @@ impl Engine {
         }
     }
 
-    fn tell(&mut self, agent: &AgentName, fresh: &[MessageId], refusals: &[Refusal]) -> (String, DeliveredContext) {
-        let digest = self.team.digest(agent, fresh);
+    fn deliver_context(
+        &mut self,
+        agent: &AgentName,
+        fresh: &[MessageId],
+        refusals: &[Refusal],
+    ) -> (String, DeliveredContext) {
+        let digest = self.team().digest(agent, fresh);
         let (text, taken) = self.renderer().context(&digest, refusals, CONTEXT_LIMIT);
-        (text, self.team.hand_over(agent, &digest, taken))
+        let delivered = self.ledger.observe().hand_over(agent, &digest, taken);
+        (text, delivered)
     }
 
     /// The tools that this agent may use.
-    pub fn tools(&self, agent: &AgentName) -> Vec<serde_json::Value> {
-        let allowed = TOOLS.iter().filter(|(name, _)| self.team.may(&agent.into(), name).is_ok());
-        allowed.map(|(name, arguments)| self.renderer().tool(name, arguments)).collect()
+    pub fn tools(&self, agent: &AgentName) -> Vec<Value> {
+        let allowed = OpKind::VARIANTS.iter().filter(|kind| self.team().may(&agent.into(), **kind).is_ok());
+        allowed.map(|kind| self.renderer().tool(*kind)).collect()
     }
 
     pub fn call(&mut self, agent: &AgentName, ToolUse { name, mut arguments }: ToolUse) -> ToolResult {
         arguments.insert("op".into(), name.into());
-        let op = serde_json::from_value(arguments.into());
-        let op = op.map_err(|error| {
+        let op: Op = serde_json::from_value(arguments.into()).map_err(|error| {
             self.renderer().say(&Refusal::BadArguments { problem: text::clip(&error.to_string(), 300) })
         })?;
-        match self.ask(&agent.into(), &op) {
+        let result = self.perform(&agent.into(), &op);
+        match result {
             Ok(reply) => Ok(self.renderer().listing(&reply)),
-            Err(_) if matches!(op, Op::TaskDone { .. }) && self.team.was_stale(agent) => {
-                Err(self.tell(agent, &[], &[Refusal::Stale]).0)
+            Err(AttemptError::Refused(Refusal::Stale)) => {
+                self.ledger.observe().mark_stale(agent);
+                Err(self.deliver_context(agent, &[], &[Refusal::Stale]).0)
             }
-            Err(error) => Err(format!("{}\n{}", error.cause, error.hint)),
+            Err(error) => {
+                let Error { cause, hint, .. } = self.explain(&agent.into(), error);
+                Err(format!("{cause}\n{hint}"))
+            }
         }
     }
 }

@@ -10,15 +10,20 @@ use crate::{
     error::{Error, Place},
     model::BoardFile,
     project::Project,
+    team::Copies,
 };
 
 /// The errors, and what is only worth mentioning.
 pub fn audit_boards(project: &Project, config: &Config) -> (Vec<Error>, Vec<String>) {
-    let (mut errors, mut notes) = (Vec::new(), Vec::new());
-    let [board, topics] = BoardFile::BOTH
-        .map(|file| read(config, file).map_err(|error| errors.push(error)).ok().flatten().unwrap_or_default());
-    let last_good = Whiteboard::parse(stored(project, &["copy", "splice"]).copies.text(BoardFile::Whiteboard));
-    let board = successor(config, &last_good, board).map_err(|error| errors.push(error)).unwrap_or(last_good);
+    let mut errors = Vec::new();
+    let mut notes = Vec::new();
+    let [board, topics] = BoardFile::BOTH.map(|file| read(config, file));
+    errors.extend([&board, &topics].into_iter().filter_map(|text| text.clone().err()));
+    let [board, topics] = [board, topics].map(|text| text.ok().flatten().unwrap_or_default());
+    let last_good = Whiteboard::parse(stored::<Copies>(project).text(BoardFile::Whiteboard).unwrap_or_default().into());
+    let board = successor(config, &last_good, board);
+    errors.extend(board.as_ref().err().cloned());
+    let board = board.unwrap_or(last_good);
     let topics = Discussions::parse(topics);
     let (board_name, topics_name) = (config.whiteboard.display(), config.discussions.display());
     if let Some(heading) = board.decisions_section() {

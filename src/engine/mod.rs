@@ -6,145 +6,177 @@ mod agents;
 mod archive;
 mod audit;
 mod boards;
+mod journal;
+mod ledger;
 mod lessons;
-mod link;
+mod renderers;
 mod setup;
+#[cfg(test)]
+mod simulation;
+mod subscription;
 mod survivors;
 
 pub use audit::audit_boards;
-pub use link::Link;
-pub use setup::{Setup, untrusted};
-pub use survivors::end_survivors;
+pub use setup::{load_setup, untrusted};
+pub use subscription::Subscription;
+pub use survivors::{end_survivors, has_survivors};
 
 use crate::{
     briefing::Renderer,
-    config::Config,
+    config::{Config, Setup},
     error::{Error, Result},
-    model::{Actor, Answer, Done, LogEntry, MessageBody, Now, Op, Reply, Status, Time},
+    model::{
+        Actor, Answer, JobEnd, JobId, Now, Refusal, Time,
+        op::{Op, Subject},
+    },
     project::{Lock, Project},
     store::Store,
-    team::{Effect, Outcome, Saved, Team},
+    team::{Effect, Outcome, Stored, Team},
     text,
+    view::{Done, Reply, Status},
 };
-use boards::Boards;
-use std::{
-    cell::OnceCell,
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use boards::{BoardEditor, Boards};
+use journal::{AttemptError, FileJournal};
+use ledger::Ledger;
+use renderers::Renderers;
+use setup::Edits;
+use std::{rc::Rc, sync::Arc, time::Instant};
+
+/// An editor can save a file between our reading and our writing it. The operation then starts over, this often.
+const ATTEMPTS: usize = 10;
 
 pub struct Engine {
-    pub project: Project,
-    pub team: Team,
-    store: Store,
+    project: Project,
+    ledger: Ledger,
     boards: Boards,
-    /// For agents, and for the user.
-    renderers: [OnceCell<Renderer>; 2],
+    renderers: Rc<Renderers>,
+    edits: Edits,
     /// The zero of the `awake` clock.
     opened: Instant,
-    /// Goes up with each commit that stored something.
-    commits: u64,
-    edits: setup::Edits,
     _lock: Lock,
 }
 
 impl Engine {
-    pub fn open(project: Project, lock: Lock) -> Result<Self> {
-        let setup = Setup::load(&project)?;
-        let store = Store::open(&project.database())?;
-        let mut saved = Saved::default();
-        for (kind, table) in saved.tables() {
-            store.load(kind, |key, value| table.load(key, value))?;
-        }
-        let team = Team::new(setup.config, saved, Now { wall: Time::now(), awake: Duration::ZERO });
-        let (boards, renderers, opened) = (Boards::default(), Default::default(), Instant::now());
-        let mut engine = Self {
-            project,
-            team,
-            store,
-            boards,
-            renderers,
-            opened,
-            commits: 0,
-            edits: Default::default(),
-            _lock: lock,
-        };
-        engine.recall_boards();
-        Ok(engine)
+    pub fn open(project: Project, lock: Lock, setup: Setup) -> Result<Self> {
+        let mut ledger = Ledger::open(Store::open(&project.database())?, setup.config.clone())?;
+        let boards = Boards::recall(ledger.observe());
+        let renderers = Rc::new(Renderers::new(setup.config));
+        let edits = Edits::new(setup.sources);
+        Ok(Self { project, ledger, boards, renderers, edits, opened: Instant::now(), _lock: lock })
+    }
+
+    pub fn project(&self) -> &Project {
+        &self.project
+    }
+
+    pub fn team(&self) -> &Team {
+        self.ledger.team()
     }
 
     pub fn config(&self) -> &Arc<Config> {
-        &self.team.config
+        self.team().config()
     }
 
+    /// The one for agents.
     pub fn renderer(&self) -> &Renderer {
-        self.renderers[0].get_or_init(|| Renderer::for_agents(self.config().clone()))
+        self.renderers.for_agents()
     }
 
-    pub fn renderer_for(&self, reader: &Actor) -> &Renderer {
-        match reader {
-            Actor::User => self.renderers[1].get_or_init(|| Renderer::for_user(self.config().clone())),
-            _ => self.renderer(),
-        }
+    pub fn refuse(&self, reader: &Actor, refusal: &Refusal) -> Error {
+        self.renderers.for_reader(reader).refuse(refusal)
     }
 
-    /// Carries out an operation. When this returns, it is stored.
+    /// Carries out an operation. When this returns, it is stored; if it fails, nothing has changed.
     pub fn ask(&mut self, actor: &Actor, op: &Op) -> Result<Reply> {
-        self.set_clock();
-        self.team.authorise(actor, op).map_err(|refusal| self.renderer_for(actor).refuse(&refusal))?;
-        // An editor can save a board between our reading and our writing it. The operation then starts over.
-        for _ in 0..10 {
-            self.sync_boards(op);
-            // What agents have reported is stored first, so that undoing the operation undoes nothing else.
-            let reply = match (self.commit(), op) {
-                (_, Op::Read { .. }) => self.decide(actor, op),
-                (Err(error), _) => return Err(error),
-                (Ok(()), _) => self
-                    .decide(actor, op)
-                    .and_then(|reply| Ok(self.commit().map(|()| reply)?))
-                    .inspect_err(|_| self.undo()),
-            };
-            match reply {
-                Ok(reply) => return Ok(reply),
-                Err(AttemptError::Error(error)) => return Err(error),
-                Err(AttemptError::FileChanged) => {}
-            }
-        }
-        Err(Error::new("the board files keep changing", "stop whatever is rewriting them, then try again"))
+        self.perform(actor, op).map_err(|error| self.explain(actor, error))
     }
 
-    fn decide(&mut self, actor: &Actor, op: &Op) -> Result<Reply, AttemptError> {
-        let outcome = self.team.ask(actor, op).map_err(|refusal| self.renderer_for(actor).refuse(&refusal))?;
+    fn perform(&mut self, actor: &Actor, op: &Op) -> Result<Reply, AttemptError> {
+        self.set_clock();
+        self.team().authorise(actor, op)?;
+        let Op::Read(read) = op else { return self.retrying(|engine| engine.attempt(actor, op)) };
+        // Looking at the status of a team that is down changes no file.
+        self.look_at_boards(read.what != Subject::Team || self.team().is_running());
+        self.flush();
+        let outcome = self.team().read(actor, read)?;
+        self.reply(actor, outcome)
+    }
+
+    fn retrying<T>(&mut self, attempt: impl Fn(&mut Self) -> Result<T, AttemptError>) -> Result<T, AttemptError> {
+        for _ in 0..ATTEMPTS {
+            let result = attempt(self);
+            if !matches!(result, Err(AttemptError::FileChanged)) {
+                return result;
+            }
+        }
+        Err(AttemptError::FileChanged)
+    }
+
+    fn attempt(&mut self, actor: &Actor, op: &Op) -> Result<Reply, AttemptError> {
+        // Hand edits are stored whatever becomes of the operation.
+        self.look_at_boards(true);
+        self.flush();
+        let outcome = self.transact(self.renderers.clone(), |editor| match editor.team.ask(actor, op)? {
+            Outcome::Done { answer, edit: Some(edit), sent } => {
+                editor.apply(&edit, actor)?;
+                Ok(Outcome::Done { answer, edit: None, sent })
+            }
+            Outcome::Apply(lesson) => Ok(lessons::apply(editor, &lesson)?.into()),
+            outcome => Ok(outcome),
+        })?;
+        self.reply(actor, outcome)
+    }
+
+    /// Runs `change` on a copy of the team and of the boards. The copies, and `renderers`, take over if it is stored.
+    fn transact<T>(
+        &mut self,
+        renderers: Rc<Renderers>,
+        change: impl FnOnce(&mut BoardEditor) -> Result<T, AttemptError>,
+    ) -> Result<T, AttemptError> {
+        let mut boards = self.boards.clone();
+        let mut transaction = self.ledger.begin();
+        let (team, files) = transaction.team_and_files();
+        let result = change(&mut BoardEditor { boards: &mut boards, team, files, renderer: renderers.for_agents() })?;
+        transaction.commit(renderers.for_agents())?;
+        self.boards = boards;
+        self.renderers = renderers;
+        Ok(result)
+    }
+
+    fn reply(&mut self, reader: &Actor, outcome: Outcome) -> Result<Reply, AttemptError> {
+        let renderer = self.renderers.for_reader(reader);
         Ok(match outcome {
-            Outcome::Done { answer, edit, sent } => {
-                if let Some(edit) = edit {
-                    self.edit_boards(&edit, actor)?;
-                }
-                let text = self.renderer_for(actor).say(&answer);
+            Outcome::Done { answer, sent, .. } => {
+                let text = renderer.say(&answer);
                 match answer {
-                    Answer::Restarting { agents } | Answer::Stopping { agents } => {
-                        Reply::Done(Done { text, sent, agents })
-                    }
-                    _ => Reply::Done(Done { text, sent, agents: Vec::new() }),
+                    Answer::Restarting { agents } | Answer::Stopping { agents } => Done { text, sent, agents }.into(),
+                    _ => Done { text, sent, agents: Vec::new() }.into(),
                 }
             }
-            Outcome::Mail(mail) => {
-                Reply::Messages(mail.iter().map(|mail| self.renderer_for(actor).letter(mail)).collect())
+            Outcome::Messages(messages) => {
+                messages.iter().map(|message| renderer.view(message)).collect::<Vec<_>>().into()
             }
-            Outcome::View(Reply::Status(status)) => Reply::Status(Box::new(self.complete(*status))),
+            Outcome::View(Reply::Status(status)) => self.complete(*status).into(),
             Outcome::View(reply) => reply,
-            Outcome::Up(asked) => Reply::Plan(self.up(asked)?),
-            Outcome::Lessons(lessons) => Reply::Lessons(self.lesson_views(lessons)?),
-            Outcome::Apply(lesson) => Reply::Done(Done { text: self.apply_lesson(&lesson)?, ..Done::default() }),
+            Outcome::Lessons(lessons) => lessons::views(&self.project.root, self.renderer(), lessons)?.into(),
             Outcome::Archive => {
                 end_survivors(&self.project);
-                Reply::Done(self.archive().map(|()| Done::default())?)
+                self.archive()?;
+                Done::default().into()
             }
+            // `attempt` has made this into `Done`.
+            Outcome::Apply(_) => Done::default().into(),
         })
     }
 
-    pub fn status(&mut self) -> Status {
-        self.complete(self.team.status())
+    fn explain(&self, reader: &Actor, error: AttemptError) -> Error {
+        match error {
+            AttemptError::Refused(refusal) => self.refuse(reader, &refusal),
+            AttemptError::Failed(error) => error,
+            AttemptError::FileChanged => {
+                Error::new("the files keep changing", "stop whatever is rewriting them, then try again")
+            }
+        }
     }
 
     /// Adds what the rules cannot know.
@@ -154,82 +186,61 @@ impl Engine {
                 agent.detail = format!("until {}: {}", text::local_time(at, "%a %H:%M"), agent.detail);
             }
         }
-        let pending = status.running.then(|| self.pending()).flatten();
-        Status { supervisor_pid: status.running.then(std::process::id), pending, ..status }
+        if status.running {
+            self.edits.refresh(&self.project.root);
+            status.pending = self.edits.pending(self.team());
+            status.supervisor_pid = Some(std::process::id());
+        }
+        status
     }
 
     /// Does what has become due, stores it, and returns what the supervisor must now do.
     pub fn advance(&mut self) -> Vec<Effect> {
         self.set_clock();
-        self.team.advance();
-        // What an agent reported is true whether or not it can be stored, and the next commit tries again.
-        if let Err(error) = self.commit() {
-            tracing::warn!("{}", error.cause);
-        }
-        std::mem::take(&mut self.team.effects)
+        self.ledger.observe().advance();
+        self.flush();
+        self.ledger.observe().take_effects()
     }
 
     pub fn alarm(&self) -> Option<Instant> {
-        self.team.alarm().map(|alarm| self.opened + alarm)
+        self.team().alarm().map(|alarm| self.opened + alarm)
     }
 
-    pub fn commits(&self) -> u64 {
-        self.commits
+    /// Stops every agent. It needs no commit, so it works on a full disk.
+    pub fn down(&mut self) {
+        self.set_clock();
+        self.ledger.observe().down();
+    }
+
+    pub fn job_ended(&mut self, id: JobId, end: JobEnd) {
+        self.set_clock();
+        self.ledger.observe().job_ended(id, end);
+    }
+
+    /// Takes in edits that were made by hand. With `repair`, it also finishes any decision that they leave half made.
+    fn look_at_boards(&mut self, repair: bool) {
+        let mut files = FileJournal::default();
+        let (team, renderer) = (self.ledger.observe(), self.renderers.for_agents());
+        BoardEditor { boards: &mut self.boards, team, files: &mut files, renderer }.look(repair);
+        files.keep();
+    }
+
+    fn flush(&mut self) {
+        let flushed = self.ledger.flush(self.renderers.for_agents());
+        if let Err(error) = flushed {
+            tracing::warn!("{}", error.cause);
+        }
     }
 
     fn set_clock(&mut self) {
-        self.team.now = Now { wall: Time::now(), awake: self.opened.elapsed() };
-    }
-
-    fn commit(&mut self) -> Result<()> {
-        let happenings = std::mem::take(&mut self.team.log);
-        let worded = |happening: crate::team::PendingLogEntry| match happening.notice {
-            Some(MessageBody::Message { text }) => LogEntry { text, ..happening.entry },
-            Some(notice) => LogEntry { text: self.renderer().say(&notice), ..happening.entry },
-            None => happening.entry,
-        };
-        let log: Vec<_> = happenings.into_iter().map(worded).collect();
-        let mut tables = self.team.saved.tables();
-        let mut records = Vec::new();
-        for (kind, table) in &tables {
-            let changes =
-                table.changes().map_err(|error| Error::new(format!("cannot store the {kind}: {error}"), ""))?;
-            records.extend(changes.into_iter().map(|record| (*kind, record)));
-        }
-        self.store.commit(&records, &log)?;
-        self.commits += u64::from(!records.is_empty() || !log.is_empty());
-        tables.iter_mut().for_each(|(_, table)| table.keep());
-        Ok(())
-    }
-
-    /// Goes back to what is stored.
-    fn undo(&mut self) {
-        self.team.log.clear();
-        self.team.saved.tables().iter_mut().for_each(|(_, table)| table.undo());
-        self.recall_boards();
+        self.ledger.observe().set_time(Now { wall: Time::now(), awake: self.opened.elapsed() });
     }
 }
 
-/// As much as can be read of these kinds of record, without the lock.
-fn stored(project: &Project, kinds: &[&str]) -> Saved {
-    let mut saved = Saved::default();
-    if let Ok(Some(store)) = Store::reader(&project.database()) {
-        for (kind, table) in saved.tables().into_iter().filter(|(kind, _)| kinds.contains(kind)) {
-            let _ = store.load(kind, |key, value| table.load(key, value));
-        }
-    }
-    saved
-}
-
-/// Why a step did not go through.
-enum AttemptError {
-    Error(Error),
-    /// A board file changed after it was read.
-    FileChanged,
-}
-
-impl From<Error> for AttemptError {
-    fn from(error: Error) -> Self {
-        Self::Error(error)
-    }
+/// As much as can be read of one owner's state, without the lock.
+fn stored<T: Stored + Default>(project: &Project) -> T {
+    let records = Store::reader(&project.database()).ok().flatten().and_then(|store| store.records().ok());
+    let mut owner = T::default();
+    let _ = owner.load(&records.unwrap_or_default());
+    owner
 }

@@ -1,108 +1,100 @@
-//! Loading a whole team, and `up`.
+//! Loading a whole team, `up`, and noticing that the team's files have been edited since.
 
-use super::{AttemptError, Engine};
+use super::{Engine, journal::AttemptError, renderers::Renderers};
 use crate::{
     briefing, config,
-    config::Config,
+    config::{Config, Grant, Setup, Sources},
     error::{Error, Result},
-    files,
-    model::{Actor, Plan, Up},
+    model::Actor,
     project::Project,
+    protocol::Up,
+    team::Team,
     text,
+    view::Plan,
 };
-use std::sync::Arc;
+use std::{path::Path, rc::Rc, sync::Arc};
 
-/// A team whose team.toml, role files and templates are all in order.
-pub struct Setup {
-    pub config: Arc<Config>,
-    /// What is worth mentioning, though it is no error.
-    pub notes: Vec<String>,
+/// The team, if team.toml, its role files and its templates are all in order. Otherwise every error at once.
+pub fn load_setup(root: &Path) -> Result<Setup> {
+    let (mut setup, mut errors) = config::load(root)?;
+    let (template_errors, unused) = briefing::check(&setup.config);
+    errors.extend(template_errors);
+    Error::all(errors)?;
+    setup.notes.extend(unused);
+    Ok(setup)
 }
 
-impl Setup {
-    /// Fails with every error at once.
-    pub fn load(project: &Project) -> Result<Self> {
-        let (config, mut errors) = config::load(&project.root)?;
-        let config = Arc::new(config);
-        let (template_errors, unused) = briefing::check(&config);
-        errors.extend(template_errors);
-        Error::all(errors)?;
-        Ok(Self { notes: [config.notes.clone(), unused].concat(), config })
-    }
-}
-
-/// The grants that the user has not accepted in this project, each with the digest that accepts it.
-pub fn untrusted(project: &Project, config: &Config) -> Vec<(config::Grant, String)> {
+/// The grants that the user has not accepted in this project.
+pub fn untrusted(project: &Project, config: &Config) -> Vec<Grant> {
     let trusted = project.trusted();
-    let digests = config.grants().into_iter().map(|grant| {
-        let digest = crate::project::digest(format!("{}{}", project.id, grant.content).as_bytes());
-        (grant, digest)
-    });
-    digests.filter(|(_, digest)| !trusted.contains(digest)).collect()
+    config.grants().into_iter().filter(|grant| !trusted.contains(&grant.content)).collect()
 }
 
-/// What the files that define the team said when they were last looked at.
-#[derive(Default)]
+/// What the files that define the team say now, if that is no longer what `up` read.
 pub struct Edits {
-    sources: Vec<std::path::PathBuf>,
-    stamps: Vec<files::Stamp>,
+    sources: Sources,
     found: Option<Result<Arc<Config>>>,
 }
 
-impl Engine {
-    /// What has been edited and is not in effect yet. Costs one `stat` a file unless one has changed.
-    pub(super) fn pending(&mut self) -> Option<String> {
-        let Edits { sources, stamps, found } = &mut self.edits;
-        if sources.is_empty() {
-            sources.clone_from(&self.team.config.sources);
+impl Edits {
+    pub fn new(sources: Sources) -> Self {
+        Self { sources, found: None }
+    }
+
+    /// Costs one `stat` a file unless one has changed.
+    pub fn refresh(&mut self, root: &Path) {
+        let now = self.sources.restamped(root);
+        if now == self.sources {
+            return;
         }
-        let now: Vec<_> = sources.iter().map(|path| files::Stamp::of(&self.project.root.join(path))).collect();
-        if std::mem::replace(stamps, now) != *stamps {
-            let loaded = found.insert(Setup::load(&self.project).map(|setup| setup.config));
-            loaded.iter().for_each(|config| sources.clone_from(&config.sources));
-        }
-        match found.as_ref()? {
-            Err(error) => Some(format!("{}; see `teamctl check`", text::line(&error.cause))),
-            Ok(config) if *config != self.team.config => {
-                let plan = self.team.plan(config);
+        let loaded = load_setup(root);
+        self.sources = loaded.as_ref().map_or(now, |setup| setup.sources.clone());
+        self.found = Some(loaded.map(|setup| setup.config));
+    }
+
+    /// What has been edited and is not in effect yet, in words.
+    pub fn pending(&self, team: &Team) -> Option<String> {
+        match &self.found {
+            Some(Err(error)) => Some(format!("{}; see `teamctl check`", text::line(&error.cause))),
+            Some(Ok(config)) if config != team.config() => {
+                let plan = team.plan(config);
                 let changes: Vec<_> =
                     plan.changes().map(|(verb, names)| format!("{verb} {}", text::join(names))).collect();
-                Some(format!(
-                    "`teamctl up` will {}",
-                    if changes.is_empty() { "apply the edit".into() } else { changes.join("; ") }
-                ))
+                let changes = if changes.is_empty() { "apply the edit".into() } else { changes.join("; ") };
+                Some(format!("`teamctl up` will {changes}"))
             }
-            Ok(_) => {
-                let outdated = self.team.outdated();
+            _ => {
+                let outdated = team.outdated();
                 (!outdated.is_empty()).then(|| format!("{} will restart at the end of the turn", text::join(outdated)))
             }
         }
     }
+}
 
-    pub(super) fn up(&mut self, Up { goal, dry_run, trust, .. }: Up) -> Result<Plan, AttemptError> {
-        let config = Setup::load(&self.project)?.config;
-        let goal = self
-            .team
-            .goal_for(&config, goal.as_deref())
-            .map_err(|refusal| self.renderer_for(&Actor::User).refuse(&refusal))?;
-        if dry_run {
-            return Ok(Plan { write: self.files_to_seed(&config, goal.as_deref())?, ..self.team.plan(&config) });
-        }
-        self.project.trust(&trust)?;
-        if !untrusted(&self.project, &config).is_empty() {
-            return Err(Error::new("team.toml changed while it was being confirmed", "run `teamctl up` again").into());
-        }
-        // Whatever can fail is done before any agent is touched. The rules then compare the new team with the old.
-        let old = self.configure(config.clone());
-        let written = self.seed_boards(goal.as_deref()).and_then(|written| Ok(self.commit().map(|()| written)?));
-        let write = written.inspect_err(|_| drop(self.configure(old.clone())))?;
-        (self.team.config, self.edits) = (old, Edits::default());
-        Ok(Plan { write, ..self.team.up(config, goal) })
+impl Engine {
+    /// Makes the team match the setup, which the user has just confirmed. If that fails, nothing has changed.
+    pub fn up(&mut self, asked: &Up) -> Result<Plan> {
+        self.set_clock();
+        self.retrying(|engine| engine.attempt_up(asked)).map_err(|error| self.explain(&Actor::User, error))
     }
 
-    /// Returns the team as it was.
-    fn configure(&mut self, config: Arc<Config>) -> Arc<Config> {
-        self.renderers = Default::default();
-        std::mem::replace(&mut self.team.config, config)
+    fn attempt_up(&mut self, Up { setup, goal, dry_run, .. }: &Up) -> Result<Plan, AttemptError> {
+        let config = &setup.config;
+        let goal = self.team().goal_after_up(config, goal.as_deref())?;
+        let plan = self.team().plan(config);
+        let renderers = Rc::new(Renderers::new(config.clone()));
+        if *dry_run {
+            let rules = renderers.for_agents().rules(goal.as_deref());
+            return Ok(Plan { write: self.boards.files_to_seed(config, self.team(), &rules)?, ..plan });
+        }
+        self.project.trust(untrusted(&self.project, config).iter().map(|grant| grant.content.as_str()))?;
+        let write = self.transact(renderers, |editor| {
+            editor.team.adopt(config.clone());
+            let written = editor.seed(goal.as_deref())?;
+            editor.team.bring_up(goal);
+            Ok(written)
+        })?;
+        self.edits = Edits::new(setup.sources.clone());
+        Ok(Plan { write, ..plan })
     }
 }

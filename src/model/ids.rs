@@ -1,6 +1,7 @@
 //! Names, numbers and times.
 
 use crate::text;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::{fmt, sync::Arc, time::Duration};
 
@@ -9,14 +10,12 @@ pub const TEAM_FILE: &str = "team.toml";
 macro_rules! numbers {
     ($($(#[$doc:meta])* $name:ident),* $(,)?) => {$(
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
         pub struct $name(pub u64);
 
         impl $name {
-            /// Steps a counter, and returns the new number.
-            pub fn bump(&mut self) -> Self {
-                self.0 += 1;
-                *self
+            pub fn next(self) -> Self {
+                Self(self.0 + 1)
             }
         }
 
@@ -36,12 +35,12 @@ macro_rules! numbers {
 }
 
 numbers! {
-    MessageId, TaskId, TopicId, EntryId, LessonId,
+    MessageId, TaskId, TopicId, EntryId, LessonId, JobId,
     /// Counts changes to the board's entries.
     Revision,
     /// Counts one agent's processes, so that a late report from an earlier one is dropped.
     LaunchId,
-    /// One write to an agent's inbox, which carries one or more messages.
+    /// Numbers the batches of messages that go to one agent's inbox.
     BatchId,
 }
 
@@ -180,3 +179,6 @@ pub enum BoardFile {
 impl BoardFile {
     pub const BOTH: [Self; 2] = [Self::Whiteboard, Self::Discussions];
 }
+
+/// Names one message in one mailbox.
+pub type Address = (Actor, MessageId);

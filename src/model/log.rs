@@ -1,7 +1,84 @@
 //! The record of what happened.
 
-use super::{Actor, AgentName, AgentState, Time};
+use super::{
+    body::MessageBody,
+    ids::{Actor, TaskId, Time, TopicId},
+    job::{ExitCause, JobEnd},
+    need::Need,
+    report::Objection,
+    run::Lesson,
+    status::AgentState,
+    work::Entry,
+};
 use serde::{Deserialize, Serialize};
+
+/// Something that is to be logged, before it is put into words.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PendingLogEntry {
+    pub at: Time,
+    pub from: Actor,
+    pub to: Option<Actor>,
+    pub event: LogEvent,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum LogEvent {
+    Sent(MessageBody),
+    Up,
+    Down,
+    Paused(Need),
+    Resumed,
+    NotifyFailed(JobEnd),
+
+    State(AgentState),
+    Exited(ExitCause),
+    Quit,
+    LostTools,
+    CouldNotResume,
+    Cleared,
+    Compacted,
+    Stalled {
+        looping: bool,
+    },
+    Refused(Objection),
+
+    Posted(String),
+    /// A decision's line has been away, or has gained a note.
+    PostedAgain(String),
+    Retired(Entry),
+    TopicOpened {
+        topic: TopicId,
+        question: String,
+    },
+    TopicRemoved(TopicId),
+    Opinion {
+        topic: TopicId,
+        text: String,
+    },
+    Decided {
+        topic: TopicId,
+        text: String,
+        revised: bool,
+    },
+
+    TaskAssigned {
+        task: TaskId,
+        text: String,
+    },
+    TaskDone {
+        task: TaskId,
+        summary: String,
+    },
+    TaskReopened {
+        task: TaskId,
+        reason: String,
+    },
+    TaskCancelled(TaskId),
+
+    Finishing,
+    RetroGiven,
+    LessonProposed(Lesson),
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -10,7 +87,6 @@ pub enum LogKind {
     Message,
     /// Written by teamctl for an agent or the user.
     Notice,
-    /// The text is the agent's new state.
     State,
     /// Something about the team or a process.
     Event,
@@ -29,6 +105,7 @@ pub enum LogKind {
     Reopened,
 }
 
+/// It is stored. `text` is for people, and no program reads it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LogEntry {
     pub at: Time,
@@ -36,42 +113,11 @@ pub struct LogEntry {
     pub from: Actor,
     pub to: Option<Actor>,
     pub text: String,
+    /// The sender's new state, in an entry of that kind.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub state: Option<AgentState>,
 }
 
-impl LogEntry {
-    /// `pm → fe`, or `pm`.
-    pub fn parties(&self) -> String {
-        match &self.to {
-            Some(to) => format!("{} → {to}", self.from),
-            None => self.from.to_string(),
-        }
-    }
-}
-
-/// A stretch of time that an agent spent in one state.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Spell {
-    pub agent: AgentName,
-    pub state: AgentState,
-    pub from: Time,
-    pub to: Time,
-}
-
-/// Every agent's spells, in the order that they began. Those that the log leaves open end at `now`.
-pub fn spells<'a>(log: impl IntoIterator<Item = &'a LogEntry>, now: Time) -> Vec<Spell> {
-    let (mut spells, mut open, mut last) = (Vec::<Spell>::new(), std::collections::BTreeMap::new(), now);
-    for entry in log {
-        match (entry.kind, entry.from.agent().zip(entry.text.parse().ok())) {
-            // A supervisor that was killed logged no end, and the team has been down since its last entry.
-            (LogKind::Up, _) => std::mem::take(&mut open).into_values().for_each(|at: usize| spells[at].to = last),
-            (LogKind::State, Some((agent, state))) => {
-                open.insert(agent, spells.len()).inspect(|at| spells[*at].to = entry.at);
-                spells.push(Spell { agent: agent.clone(), state, from: entry.at, to: now });
-                last = entry.at;
-            }
-            _ if entry.from.agent().is_some() => last = entry.at,
-            _ => {}
-        }
-    }
-    spells
-}
+/// A log entry's place in the log. Zero is before the first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct LogPosition(pub i64);

@@ -1,8 +1,8 @@
 //! What is on its way to an agent: messages, posts, briefings and news.
 
 use super::{
+    body::MessageBody,
     ids::{Actor, BatchId, MessageId, Revision, Time},
-    notice::MessageBody,
     work::{Entry, Task, Topic},
 };
 use serde::{Deserialize, Serialize};
@@ -14,40 +14,19 @@ pub struct Message {
     pub id: MessageId,
     pub at: Time,
     pub from: Actor,
-    #[serde(rename = "notice")]
     pub body: MessageBody,
     pub wake: bool,
     /// It may have arrived once already, before a crash.
     pub repeated: bool,
 }
 
-/// A message, put into words.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct MessageView {
-    pub id: MessageId,
-    pub at: Time,
-    pub from: Actor,
-    pub text: String,
-}
-
 /// Messages that go to an inbox together.
 #[derive(Clone, Debug, PartialEq)]
 pub struct InboxBatch {
     pub id: BatchId,
+    /// How often it has been posted, counting this time.
     pub attempt: u32,
-    pub mail: Vec<Message>,
-}
-
-impl InboxBatch {
-    /// The first line. The attempt is in it because the inbox drops a text that it has just had.
-    pub fn header(&self) -> String {
-        format!("[teamctl:{}.{}]", self.id, self.attempt)
-    }
-
-    /// The post that a prompt is, if it is one.
-    pub fn recognise(prompt: &str) -> Option<BatchId> {
-        prompt.strip_prefix("[teamctl:")?.split_once('.')?.0.parse().ok()
-    }
+    pub messages: Vec<Message>,
 }
 
 /// What an agent has yet to hear.
@@ -57,7 +36,7 @@ pub struct Digest {
     /// The roster is not the one in its system prompt.
     pub roster: bool,
     pub news: Option<News>,
-    pub mail: Vec<Message>,
+    pub messages: Vec<Message>,
 }
 
 /// The first of `total` things, the most important first.

@@ -1,127 +1,93 @@
-//! What the user or an agent can ask for, and the answers.
+//! What the user or an agent can ask for. A command, a dashboard key and an agent's tool all build one of these.
 
-use super::{
-    ids::{Actor, AgentName, EntryId, LessonId, MessageId, TaskId, TopicId},
-    message::MessageView,
-    run::LessonView,
-    status::Status,
-    work::{BoardView, Task, Topic},
-};
-use crate::error::{Error, Result};
+use super::ids::{EntryId, LessonId, TaskId, TopicId};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
-use std::path::PathBuf;
+use std::time::Duration;
 
-/// One operation. An agent's tool of the same name takes the same fields.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, strum::IntoStaticStr)]
-#[serde(tag = "op", rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Op {
-    Up(Up),
-    Read {
-        what: Subject,
-        id: Option<u64>,
-    },
-    Send {
-        to: String,
-        text: String,
-        #[serde(default)]
-        fyi: bool,
-    },
+/// Declares each operation as a struct of its arguments, a variant of [`Op`] and a variant of [`OpKind`].
+macro_rules! operations {
+    ($($(#[$doc:meta])* $name:ident { $($(#[$attribute:meta])* $field:ident: $type:ty),* $(,)? })*) => {
+        $(
+            $(#[$doc])*
+            #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+            pub struct $name { $($(#[$attribute])* pub $field: $type),* }
+
+            impl From<$name> for Op {
+                fn from(arguments: $name) -> Self {
+                    Self::$name(arguments)
+                }
+            }
+        )*
+
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        #[serde(tag = "op", rename_all = "snake_case")]
+        pub enum Op { $($name($name)),* }
+
+        /// An operation without its arguments. Its name is that of the tool.
+        #[derive(Clone, Copy, Debug, PartialEq, Serialize, strum::Display, strum::VariantArray)]
+        #[serde(rename_all = "snake_case")]
+        #[strum(serialize_all = "snake_case")]
+        pub enum OpKind { $($name),* }
+
+        impl Op {
+            pub fn kind(&self) -> OpKind {
+                match self { $(Self::$name(_) => OpKind::$name),* }
+            }
+        }
+
+        impl OpKind {
+            /// The JSON Schema of its arguments.
+            pub fn schema(self, generator: &mut SchemaGenerator) -> Schema {
+                match self { $(Self::$name => $name::json_schema(generator)),* }
+            }
+        }
+    };
+}
+
+// Agents and roles are named by text here, since a title or `lead` will do as well as a name.
+operations! {
+    Send { to: String, text: String, #[serde(default)] fyi: bool }
+    Read { what: Subject, id: Option<u64> }
+    /// The user's unread messages, which become read. With `all`, the latest read ones too.
+    Inbox { all: bool }
+
+    TopicOpen { question: String, ask: Option<Vec<String>>, connection: Option<String> }
+    TopicSay { topic: TopicId, text: String }
+    TopicDecide { topic: TopicId, decision: String, reason: String }
+
+    BoardPropose { text: String }
+    BoardAdd { text: String }
+    BoardRetire { entry: EntryId }
+
+    TaskAssign { to: String, text: String, after: Option<Vec<TaskId>> }
+    TaskDone { task: TaskId, summary: String }
+    TaskReopen { task: TaskId, reason: String }
+    TaskCancel { task: TaskId }
+
+    /// Only the user may set `interrupt` or `fresh`, so the tool does not list them.
     Rebrief {
         agent: String,
         note: Option<String>,
-        #[serde(default)]
-        interrupt: bool,
-        #[serde(default)]
-        fresh: bool,
-    },
-    Restart {
-        agent: String,
-    },
-    Stop {
-        agent: String,
-    },
-    /// The user's unread messages, which become read. With `all`, the latest read ones too.
-    Inbox {
-        all: bool,
-    },
-    BoardAdd {
-        text: String,
-    },
-    BoardRetire {
-        entry: EntryId,
-    },
-    BoardPropose {
-        text: String,
-    },
-    TopicOpen {
-        question: String,
-        ask: Option<Vec<String>>,
-        connection: Option<String>,
-    },
-    TopicSay {
-        topic: TopicId,
-        text: String,
-    },
-    TopicDecide {
-        topic: TopicId,
-        decision: String,
-        reason: String,
-    },
-    TaskAssign {
-        to: String,
-        text: String,
-        after: Option<Vec<TaskId>>,
-    },
-    TaskDone {
-        task: TaskId,
-        summary: String,
-    },
-    TaskReopen {
-        task: TaskId,
-        reason: String,
-    },
-    TaskCancel {
-        task: TaskId,
-    },
-    Pause,
-    Resume,
-    GoalDone {
-        summary: String,
-    },
-    Retro {
-        worked: String,
-        problems: String,
-        next: String,
-    },
-    Lesson {
-        text: String,
-        scope: String,
-    },
-    Finish {
-        force: bool,
-        timeout: std::time::Duration,
-    },
+        #[serde(default)] #[schemars(skip)] interrupt: bool,
+        #[serde(default)] #[schemars(skip)] fresh: bool,
+    }
+    Restart { agent: String }
+    Stop { agent: String }
+    Pause {}
+    Resume {}
+
+    GoalDone { summary: String }
+    Finish { force: bool, timeout: Duration }
+    Retro { worked: String, problems: String, next: String }
+    Lesson { text: String, scope: String }
     /// The lessons that are neither applied nor dropped.
-    Lessons,
-    LessonApply {
-        lesson: LessonId,
-    },
-    LessonDrop {
-        lesson: LessonId,
-    },
+    Lessons {}
+    LessonApply { lesson: LessonId }
+    LessonDrop { lesson: LessonId }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Up {
-    pub goal: Option<String>,
-    pub claude: PathBuf,
-    pub dry_run: bool,
-    /// The digests of the grants that the user has just accepted.
-    pub trust: Vec<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Subject {
     Board,
@@ -130,82 +96,4 @@ pub enum Subject {
     Tasks,
     Team,
     Messages,
-}
-
-/// Names one message in one mailbox.
-pub type Address = (Actor, MessageId);
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Reply {
-    Done(Done),
-    Plan(Plan),
-    Status(Box<Status>),
-    Board(BoardView),
-    Topics(Vec<Topic>),
-    Topic(Topic),
-    Tasks(Vec<Task>),
-    Messages(Vec<MessageView>),
-    Lessons(Vec<LessonView>),
-    Screen(String),
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Done {
-    pub text: String,
-    /// The messages that the operation sent.
-    pub sent: Vec<Address>,
-    /// The agents that it is starting or stopping.
-    pub agents: Vec<AgentName>,
-}
-
-/// What `up` does, or would do.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Plan {
-    pub start: Vec<AgentName>,
-    pub restart: Vec<AgentName>,
-    pub stop: Vec<AgentName>,
-    pub keep: Vec<AgentName>,
-    /// The settings that change without a restart.
-    pub apply: Vec<String>,
-    /// The board files that are written or updated.
-    pub write: Vec<PathBuf>,
-}
-
-impl Plan {
-    /// Each verb that has something to do, with what it applies to.
-    pub fn changes(&self) -> impl Iterator<Item = (&'static str, Vec<&str>)> {
-        let agents = [("start", &self.start), ("restart", &self.restart), ("stop", &self.stop)];
-        let agents = agents.map(|(verb, agents)| (verb, agents.iter().map(AgentName::as_str).collect::<Vec<_>>()));
-        let settings = ("apply", self.apply.iter().map(String::as_str).collect());
-        agents.into_iter().chain([settings]).filter(|(_, names)| !names.is_empty())
-    }
-}
-
-/// Lets a caller take the kind of reply that it asked for.
-macro_rules! replies {
-    ($($variant:ident($value:ident) => $type:ty = $take:expr),* $(,)?) => {$(
-        impl TryFrom<Reply> for $type {
-            type Error = Error;
-            fn try_from(reply: Reply) -> Result<Self> {
-                match reply {
-                    Reply::$variant($value) => Ok($take),
-                    _ => Err(Error::new("the supervisor gave the wrong kind of reply", "run `teamctl down`, then `teamctl up`")),
-                }
-            }
-        }
-    )*};
-}
-
-replies! {
-    Done(done) => Done = done,
-    Plan(plan) => Plan = plan,
-    Status(status) => Status = *status,
-    Board(board) => BoardView = board,
-    Topics(topics) => Vec<Topic> = topics,
-    Topic(topic) => Topic = topic,
-    Tasks(tasks) => Vec<Task> = tasks,
-    Messages(letters) => Vec<MessageView> = letters,
-    Lessons(lessons) => Vec<LessonView> = lessons,
-    Screen(screen) => String = screen,
 }

@@ -1,6 +1,9 @@
 //! What an agent's process tells the team, and what it is told in return.
 
-use super::ids::{BatchId, MessageId, ProcessId, Revision, RoleName, Time};
+use super::{
+    ids::{BatchId, MessageId, ProcessId, Revision, RoleName, Time},
+    job::ExitCause,
+};
 use std::path::PathBuf;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -20,7 +23,8 @@ pub enum Report {
     ToolsGone,
     Prompted {
         turn: String,
-        post: Option<BatchId>,
+        /// The batch that the prompt is, unless the user typed it.
+        batch: Option<BatchId>,
     },
     ToolStarting {
         call: ToolCall,
@@ -40,10 +44,7 @@ pub enum Report {
     Usage(Usage),
     /// The user quit the agent from inside.
     Quit,
-    Exited {
-        how: String,
-        killed: bool,
-    },
+    Exited(ExitCause),
     /// A hook ended before it had passed this on.
     Undelivered(DeliveredContext),
 }
@@ -146,7 +147,7 @@ pub struct ToolBatch {
 /// What one hook passed to an agent.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct DeliveredContext {
-    pub mail: Vec<MessageId>,
+    pub messages: Vec<MessageId>,
     /// The board revision that the agent had before.
     pub revision: Revision,
     pub briefing: bool,

@@ -6,7 +6,7 @@ use super::{
     work::Task,
 };
 use serde::{Deserialize, Serialize};
-use std::{fmt, path::PathBuf};
+use std::path::PathBuf;
 
 /// One agent's answers.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,27 +31,6 @@ pub enum LessonScope {
     Project,
     Team,
     Role(RoleName),
-}
-
-impl fmt::Display for LessonScope {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.pad(match self {
-            Self::Project => "project",
-            Self::Team => "team",
-            Self::Role(role) => role.as_str(),
-        })
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct LessonView {
-    pub id: LessonId,
-    pub text: String,
-    pub scope: String,
-    /// What applying it would change. Empty if its file has it already.
-    pub diff: String,
-    /// Why it cannot be applied.
-    pub problem: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -1,7 +1,6 @@
 //! Entries, topics and tasks.
 
 use super::ids::{AgentName, EntryId, Revision, TaskId, TopicId};
-use crate::text;
 use serde::{Deserialize, Serialize};
 
 /// A line of the board, as it stands in the file.
@@ -18,15 +17,6 @@ impl BoardLine {
     pub fn first_line(&self) -> &str {
         self.text.lines().next().unwrap_or_default()
     }
-
-    pub fn bracketed_tag(&self) -> String {
-        if self.tag.is_empty() { String::new() } else { format!("[{}]", self.tag) }
-    }
-
-    /// The text, and for a decision its topic. `word` is what a topic is called.
-    pub fn cited(&self, word: &str) -> String {
-        self.topic.map_or(self.text.clone(), |topic| format!("{} ({word}{topic})", self.text))
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,14 +26,6 @@ pub struct Entry {
     pub line: BoardLine,
     /// The revision that brought it.
     pub revision: Revision,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct BoardView {
-    pub revision: Revision,
-    pub entries: Vec<Entry>,
-    /// Why this is the last good copy and not the file.
-    pub problem: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -62,30 +44,7 @@ pub enum Remark {
     Decision { text: String, reason: String, revised: bool },
 }
 
-impl Remark {
-    /// A label and a text, for the user.
-    pub fn parts(&self) -> (String, String) {
-        match self {
-            Self::Opinion { by, text } => (if by.is_empty() { "-".into() } else { format!("[{by}]") }, text.clone()),
-            Self::Decision { text, reason, revised } => (
-                if *revised { "Decision (revised):" } else { "Decision:" }.into(),
-                if reason.is_empty() { text.clone() } else { format!("{text}. Reason: {reason}") },
-            ),
-        }
-    }
-}
-
 impl Topic {
-    /// How far it has got, for the user.
-    pub fn standing(&self) -> String {
-        match self.decisions().count() {
-            0 if self.waiting_for.is_empty() => "open".into(),
-            0 => format!("waiting for {}", text::join(&self.waiting_for)),
-            1 => "decided".into(),
-            _ => "revised".into(),
-        }
-    }
-
     /// Its decisions, oldest first.
     pub fn decisions(&self) -> impl DoubleEndedIterator<Item = &str> {
         self.remarks.iter().filter_map(|remark| match remark {
@@ -120,26 +79,6 @@ pub struct Task {
     pub summary: Option<String>,
 }
 
-impl Task {
-    /// How far it has got, for the user.
-    pub fn standing(&self) -> String {
-        match self.state {
-            TaskState::Waiting => format!("waiting for {}", text::join(&self.after)),
-            state => state.to_string(),
-        }
-    }
-
-    /// Its text, corrections and result, for the user.
-    pub fn history(&self) -> String {
-        let corrections = self.corrections.iter().map(|correction| format!("\nCorrection: {correction}"));
-        [self.text.clone()]
-            .into_iter()
-            .chain(corrections)
-            .chain(self.summary.iter().map(|summary| format!("\nResult: {summary}")))
-            .collect()
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -152,7 +91,7 @@ pub enum TaskState {
 }
 
 impl TaskState {
-    pub fn unfinished(self) -> bool {
+    pub fn is_unfinished(self) -> bool {
         matches!(self, Self::Waiting | Self::Open)
     }
 }

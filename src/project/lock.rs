@@ -28,7 +28,8 @@ impl Project {
     /// The right to run the engine. A supervisor holds it for life.
     pub fn lock(&self) -> Result<Lock> {
         let file = self.lock_file("lock")?;
-        if file.try_lock().is_ok() {
+        let locked = file.try_lock();
+        if locked.is_ok() {
             return Ok(Lock(file));
         }
         let (locked, wait) = mpsc::channel();

@@ -106,6 +106,6 @@ fn private(folder: &Path) -> Result<()> {
 }
 
 /// SHA-256, in hexadecimal.
-pub fn digest(bytes: &[u8]) -> String {
+fn digest(bytes: &[u8]) -> String {
     Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -3,7 +3,8 @@
 use super::{Hello, Kind, Packet, Request, VERSION, Welcome};
 use crate::{
     error::{Error, Exit, Result},
-    model::{Reply, Status},
+    model::Frame,
+    view::{Interest, Reply, Status, Update},
 };
 use std::{
     io,
@@ -88,15 +89,23 @@ impl Client {
         packet.and_then(|packet| packet.parse()).map_err(lost)?
     }
 
-    /// The status now and after each change. The last item is the error that ended the connection.
-    pub fn watch(mut self) -> impl Iterator<Item = Result<Status>> {
-        let mut first = Some(Request::Watch);
+    /// An update now and after each change. The last item is the error that ended the connection.
+    pub fn subscribe(mut self, interest: Interest) -> impl Iterator<Item = Result<Update>> {
+        let mut request = Some(Request::Subscribe(interest));
         let mut ended = false;
         std::iter::from_fn(move || {
-            let reply = (!ended).then(|| first.take().map(|watch| self.ask(&watch)).unwrap_or_else(|| self.reply()))?;
+            if ended {
+                return None;
+            }
+            let reply = request.take().map(|request| self.ask(&request)).unwrap_or_else(|| self.reply());
             ended = reply.is_err();
-            Some(reply.and_then(Status::try_from))
+            Some(reply.and_then(Update::try_from))
         })
+    }
+
+    /// The subscription, for a caller that wants only the status.
+    pub fn statuses(self) -> impl Iterator<Item = Result<Status>> {
+        self.subscribe(Interest::Status).map(|update| Ok(update?.status))
     }
 
     /// Passes on a hook's input. `print` is given its output, if it has any, and the receipt follows that.
@@ -120,7 +129,7 @@ impl Client {
     }
 
     /// After an `Attach`: the frames, until the connection ends.
-    pub fn frames(mut self) -> impl Iterator<Item = crate::model::Frame> {
+    pub fn frames(mut self) -> impl Iterator<Item = Frame> {
         std::iter::from_fn(move || self.receive().and_then(|packet| packet.parse()).ok())
     }
 

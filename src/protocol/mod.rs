@@ -11,13 +11,15 @@ mod client;
 pub use client::{Client, HOOK_PATIENCE, LONG_PATIENCE, SOCKET_VARIABLE, TOKEN_VARIABLE};
 
 use crate::{
+    config::Setup,
     error::Result,
-    model::{Address, Op, Size},
+    model::{Address, Size, op::Op},
+    view::Interest,
 };
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use std::io;
+use std::{io, path::PathBuf};
 
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 pub const HEADER: usize = 5;
 /// Room for a hook's report of a very large write, or for a listing of the largest board.
 const BODY_LIMIT: usize = 64 << 20;
@@ -76,10 +78,11 @@ pub type ToolResult = Result<String, String>;
 #[serde(rename_all = "snake_case")]
 pub enum Request {
     Op(Op),
+    Up(Box<Up>),
     /// Replies when every one of these messages has its receipt.
     Receipts(Vec<Address>),
-    /// Replies with the status now, and again after each change to it or to the log.
-    Watch,
+    /// Replies with an `Update` now, and again after each change.
+    Subscribe(Interest),
     Peek {
         agent: String,
     },
@@ -88,6 +91,15 @@ pub enum Request {
         agent: String,
         size: Option<Size>,
     },
+}
+
+/// Makes the team match `setup`, whose grants the user has accepted.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Up {
+    pub setup: Setup,
+    pub goal: Option<String>,
+    pub claude: PathBuf,
+    pub dry_run: bool,
 }
 
 #[derive(Debug, PartialEq)]

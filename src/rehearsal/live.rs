@@ -2,10 +2,11 @@
 
 use super::{Request, Stage, Step};
 use crate::{
-    engine::Link,
     error::{Error, Result},
     files,
-    model::{AgentState, AgentStatus, Op},
+    link::Link,
+    model::{AgentState, op},
+    view::AgentStatus,
 };
 use serde_json::json;
 use std::{path::PathBuf, time::Duration};
@@ -49,7 +50,7 @@ pub fn prove(claude: PathBuf, passed: impl Fn(&str)) -> Result<()> {
         "hooks: the briefing is in the first request",
         heard(&|request| request.index == 0 && request.new.contains("A constraint")),
     )?;
-    Link::open(&stage.project)?.perform(Op::Send { to: "lead".into(), text: "A message".into(), fyi: false })?;
+    Link::open(&stage.project)?.perform(op::Send { to: "lead".into(), text: "A message".into(), fyi: false })?;
     check(
         "inbox: a message arrives, with a receipt",
         heard(&|request| request.new.contains("A message")) && comes_to(&|lead| lead.queued == 0),
@@ -60,7 +61,7 @@ pub fn prove(claude: PathBuf, passed: impl Fn(&str)) -> Result<()> {
         heard(&|request| request.new.contains("outside what your role may edit")),
     )?;
     check("status reports: a permission dialog is seen", comes_to(&|lead| lead.state == AgentState::Blocked))?;
-    Link::open(&stage.project)?.perform(Op::Rebrief {
+    Link::open(&stage.project)?.perform(op::Rebrief {
         agent: "lead".into(),
         note: Some("A note".into()),
         interrupt: true,

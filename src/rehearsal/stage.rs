@@ -2,11 +2,11 @@
 
 use super::Model;
 use crate::{
-    engine::Link,
     error::{Error, Result},
     files,
-    model::Status,
+    link::Link,
     project::Project,
+    view::Status,
 };
 use serde_json::json;
 use std::{
@@ -31,7 +31,9 @@ pub struct Stage {
 
 impl Drop for Stage {
     fn drop(&mut self) {
-        self.tether.take().map(|mut tether| tether.wait());
+        if let Some(tether) = &mut self.tether {
+            let _ = tether.wait();
+        }
     }
 }
 
@@ -86,7 +88,7 @@ impl Stage {
     /// The status after each change, until the team stops or nothing has changed for `patience`.
     pub fn statuses(&self, patience: Duration) -> impl Iterator<Item = Status> + use<> {
         let client = Link::supervisor(&self.project).ok().filter(|client| client.set_timeout(Some(patience)).is_ok());
-        client.into_iter().flat_map(|client| client.watch()).flatten()
+        client.into_iter().flat_map(|client| client.statuses()).flatten()
     }
 
     /// Runs a command of teamctl's, and returns what it printed.

@@ -7,9 +7,14 @@ use super::{
     wire::{Reader, Writer},
 };
 use crate::{
+    engine::Subscription,
     error::{Error, Result},
-    model::{Actor, AgentName, Done, Op, Refusal, Reply, Report, Subject, Up},
-    protocol::{Hello, Kind, Packet, Request, VERSION, Welcome},
+    model::{
+        Actor, AgentName, Refusal, Report, op,
+        op::{Op, Subject},
+    },
+    protocol::{Hello, Kind, Packet, Request, Up, VERSION, Welcome},
+    view::{Done, Interest, Reply},
 };
 use std::{io, time::Duration};
 use tokio::{net::UnixStream, time::timeout};
@@ -84,33 +89,34 @@ impl Supervisor {
         match state.identify(connection.hello.token.as_deref(), connection.pid) {
             Caller::User => Ok(Actor::User),
             Caller::Agent(name) => Ok(Actor::Agent(name)),
-            Caller::Stray => Err(state.engine.renderer().refuse(&Refusal::UserOnly)),
+            Caller::Stray => Err(state.engine.refuse(&Actor::Teamctl, &Refusal::UserOnly)),
         }
     }
 
     fn need_user(&self, connection: &Connection) -> Result<()> {
         match self.actor(connection)? {
             Actor::User => Ok(()),
-            _ => Err(self.state().engine.renderer().refuse(&Refusal::UserOnly)),
+            other => Err(self.state().engine.refuse(&other, &Refusal::UserOnly)),
         }
     }
 
     async fn request(&self, connection: &mut Connection, request: Request) -> io::Result<()> {
         let reply = match request {
             // Anyone may see the status, which spares the most frequent request a walk up the process tree.
-            Request::Op(op @ Op::Read { what: Subject::Team, .. }) => self.step(|engine| engine.ask(&Actor::User, &op)),
+            Request::Op(op @ Op::Read(op::Read { what: Subject::Team, .. })) => {
+                self.step(|engine| engine.ask(&Actor::User, &op))
+            }
             Request::Op(op) => self.actor(connection).and_then(|actor| self.operate(&actor, &op)),
             Request::Receipts(sent) => {
                 tokio::select! {
-                    () = self.until(|state| sent.iter().all(|address| state.engine.team.is_received(address))) => {}
+                    () = self.until(|state| sent.iter().all(|address| state.engine.team().is_received(address))) => {}
                     () = connection.reader.stirs() => return Ok(()),
                 }
-                Ok(Reply::Done(Done::default()))
+                Ok(Done::default().into())
             }
-            Request::Watch => return self.watch(connection).await,
-            Request::Peek { agent } => {
-                self.terminal(connection, &agent).map(|(_, terminal)| Reply::Screen(terminal.text()))
-            }
+            Request::Up(up) => self.need_user(connection).and_then(|()| self.up(*up)),
+            Request::Subscribe(interest) => return self.serve_subscription(connection, interest).await,
+            Request::Peek { agent } => self.terminal(connection, &agent).map(|(_, terminal)| terminal.text().into()),
             Request::Attach { agent, size } => match self.terminal(connection, &agent) {
                 Ok((agent, terminal)) => {
                     return self.view(&mut connection.reader, &mut connection.writer, agent, terminal, size).await;
@@ -121,40 +127,50 @@ impl Supervisor {
         connection.writer.reply(reply).await
     }
 
+    fn need_not_stopping(&self) -> Result<()> {
+        if self.state().stopping { Err(Error::team_down()) } else { Ok(()) }
+    }
+
     fn operate(&self, actor: &Actor, op: &Op) -> Result<Reply> {
-        if self.state().stopping {
-            return Err(Error::team_down());
-        }
-        let Op::Up(Up { claude, dry_run: false, .. }) = op else { return self.step(|engine| engine.ask(actor, op)) };
-        let reply = self.state().engine.ask(actor, op);
-        if reply.is_ok() {
-            self.state().claude = claude.clone();
+        self.need_not_stopping()?;
+        self.step(|engine| engine.ask(actor, op))
+    }
+
+    fn up(&self, mut up: Up) -> Result<Reply> {
+        self.need_not_stopping()?;
+        up.setup.set_root(&self.state().engine.project().root);
+        let plan = self.state().engine.up(&up)?;
+        if !up.dry_run {
+            self.state().claude = up.claude;
         }
         self.step(|_| ());
-        reply
+        Ok(plan.into())
     }
 
     /// A screen may show anything, and keys may approve anything, so both are for the user alone.
     fn terminal(&self, connection: &Connection, name: &str) -> Result<(AgentName, crate::terminal::Terminal)> {
         self.need_user(connection)?;
         let State { engine, agents, .. } = &mut *self.state();
-        let agent = engine.team.agent(name).map_err(|refusal| engine.renderer_for(&Actor::User).refuse(&refusal))?;
+        let agent = engine.team().agent_named(name, &[]).map_err(|refusal| engine.refuse(&Actor::User, &refusal))?;
         Ok((agent.clone(), agents.entry(agent).or_default().terminal.clone()))
     }
 
-    async fn watch(&self, connection: &mut Connection) -> io::Result<()> {
-        let (mut stepped, mut last) = (self.stepped.subscribe(), None);
+    async fn serve_subscription(&self, connection: &mut Connection, interest: Interest) -> io::Result<()> {
+        let mut subscription = Subscription::new(interest);
+        let mut stepped = self.stepped.subscribe();
+        let mut closing = self.closing.subscribe();
         loop {
-            let now = {
-                let engine = &mut self.state().engine;
-                (engine.status(), engine.commits())
-            };
-            if last.as_ref() != Some(&now) {
-                connection.writer.reply(Ok(Reply::Status(Box::new(now.0.clone())))).await?;
-                last = Some(now);
+            let is_last = *closing.borrow();
+            let update = self.state().engine.update(&mut subscription);
+            if let Some(update) = update {
+                connection.writer.reply(Ok(update.into())).await?;
+            }
+            if is_last {
+                return Ok(());
             }
             tokio::select! {
                 _ = stepped.changed() => {}
+                _ = closing.changed() => {}
                 () = connection.reader.stirs() => return Ok(()),
             }
         }

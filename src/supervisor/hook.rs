@@ -27,11 +27,11 @@ impl Supervisor {
         let (begins, at_boundary) =
             (matches!(report, Report::Began { .. }), matches!(report, Report::ToolsDone { .. }));
         if let (true, Some(process)) = (begins, self.state().process(agent)) {
-            process.inbox = connection.hello.inbox.as_ref().map(PathBuf::from).or(process.inbox.take());
+            process.inbox = connection.hello.inbox.as_ref().map(PathBuf::from).or(process.inbox.clone());
         }
         let (output, delivered) = self.report(agent, launch, report);
         let passed_on = async {
-            let held_back = |state: &State| begins && state.engine.team.holds_back(agent);
+            let held_back = |state: &State| begins && state.engine.team().holds_back(agent);
             if held_back(&self.state()) {
                 connection.writer.send(Packet::raw(Kind::Hold, "")).await?;
                 self.until(|state| !held_back(state)).await;
@@ -48,8 +48,10 @@ impl Supervisor {
             }
             Ok(())
         };
-        passed_on.await.inspect_err(|_: &io::Error| {
-            drop(delivered.map(|delivered| self.report(agent, launch, Report::Undelivered(delivered))))
-        })
+        let passed_on: io::Result<()> = passed_on.await;
+        if let (Err(_), Some(delivered)) = (&passed_on, delivered) {
+            self.report(agent, launch, Report::Undelivered(delivered));
+        }
+        passed_on
     }
 }

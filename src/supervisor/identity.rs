@@ -28,14 +28,14 @@ impl State {
         if let Some((agent, _)) = self.token_holder(token) {
             return Caller::Agent(agent);
         }
-        if token.is_some_and(|token| token.starts_with(&self.engine.project.id)) {
+        if token.is_some_and(|token| token.starts_with(&self.engine.project().id)) {
             return Caller::Stray;
         }
         let by_descent = pid.into_iter().flat_map(processes::ancestry).find_map(|pid| {
             let agent = self.running().find(|(_, process)| process.id.pid == pid);
             match agent {
                 Some((name, _)) => Some(Caller::Agent(name.clone())),
-                None if self.notifiers.contains(&pid) => Some(Caller::User),
+                None if self.users_jobs.contains(&pid) => Some(Caller::User),
                 None => (pid == std::process::id()).then_some(Caller::Stray),
             }
         });

@@ -2,9 +2,12 @@
 //!
 //! One thread runs the engine and every connection, so nothing here is locked. No borrow is held over an `await`.
 
+mod children;
 mod connection;
 mod hook;
 mod identity;
+mod job;
+mod jobs;
 mod process;
 mod start;
 mod viewer;
@@ -17,6 +20,7 @@ use crate::{
     model::{AgentName, DeliveredContext, HookOutput, LaunchId, Report},
     team::Effect,
 };
+use children::Children;
 use process::Agent;
 use std::{
     cell::{RefCell, RefMut},
@@ -32,8 +36,9 @@ struct State {
     claude: PathBuf,
     /// This program, as it was named when the supervisor started. It may have been replaced since.
     teamctl: PathBuf,
-    /// Running `notify` commands. They act for the user.
-    notifiers: Vec<u32>,
+    children: Children,
+    /// The pids of the running jobs that act for the user.
+    users_jobs: Vec<u32>,
     stopping: bool,
 }
 
@@ -42,6 +47,8 @@ struct Supervisor {
     state: Rc<RefCell<State>>,
     /// Told after every step.
     stepped: watch::Sender<()>,
+    /// Set when every agent has stopped. Each subscriber holds a receiver until it has been sent its last update.
+    closing: watch::Sender<bool>,
     /// Reports from the threads that read the PTYs.
     reports: mpsc::Sender<(AgentName, LaunchId, Report)>,
 }
@@ -58,7 +65,9 @@ impl Supervisor {
             let effects = self.state().engine.advance();
             // A launch reports at once how it went, and that may lead to more.
             let again = effects.iter().any(|effect| matches!(effect, Effect::Launch { .. }));
-            effects.into_iter().for_each(|effect| self.perform(effect));
+            for effect in effects {
+                self.perform(effect);
+            }
             if !again {
                 break;
             }
@@ -82,6 +91,6 @@ impl Supervisor {
 
     fn stop(&self) {
         self.state().stopping = true;
-        self.step(|engine| engine.team.down());
+        self.step(|engine| engine.down());
     }
 }

@@ -5,9 +5,10 @@ use super::{
     wire::{Reader, Writer},
 };
 use crate::{
-    model::{AgentName, Done, Reply, Size},
+    model::{AgentName, Size},
     protocol::{Kind, Packet},
     terminal::{Seen, Terminal},
+    view::Done,
 };
 use std::{io, time::Duration};
 use tokio::time::{Instant, sleep_until};
@@ -49,10 +50,13 @@ impl Supervisor {
             }
         };
         let output = async {
-            writer.reply(Ok(Reply::Done(Done { agents: vec![agent.clone()], ..Done::default() }))).await?;
-            let (mut changes, mut seen, mut paid_until) = (terminal.changes(), Seen::default(), Instant::now());
+            writer.reply(Ok(Done { agents: vec![agent.clone()], ..Done::default() }.into())).await?;
+            let mut changes = terminal.changes();
+            let mut seen = Seen::default();
+            let mut paid_until = Instant::now();
             loop {
-                if let Some(frame) = terminal.frame(&mut seen) {
+                let frame = terminal.frame(&mut seen);
+                if let Some(frame) = frame {
                     writer.send(Packet::json(Kind::Frame, &frame)).await?;
                 }
                 paid_until = paid_until.max(Instant::now()) + FRAME_GAP;

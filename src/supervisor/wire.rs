@@ -2,8 +2,8 @@
 
 use crate::{
     error::Result,
-    model::Reply,
     protocol::{HEADER, Kind, Packet},
+    view::Reply,
 };
 use std::io;
 use tokio::{

@@ -1,8 +1,11 @@
 //! Who may do what, and whom a name means.
 
-use super::{Ruling, Team};
+use super::{Ruling, Team, input::quoted_name};
 use crate::{
-    model::{Actor, AgentName, Op, Refusal},
+    model::{
+        Actor, AgentName, Refusal,
+        op::{self, Op, OpKind},
+    },
     text,
 };
 
@@ -11,70 +14,82 @@ enum Who {
     /// The lead, and the user.
     Lead,
     User,
+    /// Every agent but the lead.
     Teammates,
     Agents,
 }
 
-fn who(op: &str) -> Who {
-    match op {
-        "read" | "send" | "topic_open" | "topic_say" | "task_done" => Who::Anyone,
-        "board_add" | "board_retire" | "topic_decide" | "task_assign" | "task_reopen" | "task_cancel" | "rebrief" => {
-            Who::Lead
-        }
-        "board_propose" => Who::Teammates,
-        "goal_done" | "lesson" => Who::Lead,
-        "retro" => Who::Agents,
-        _ => Who::User,
+fn who_may(kind: OpKind) -> Who {
+    match kind {
+        OpKind::Read | OpKind::Send | OpKind::TopicOpen | OpKind::TopicSay | OpKind::TaskDone => Who::Anyone,
+        OpKind::BoardAdd
+        | OpKind::BoardRetire
+        | OpKind::TopicDecide
+        | OpKind::TaskAssign
+        | OpKind::TaskReopen
+        | OpKind::TaskCancel
+        | OpKind::Rebrief
+        | OpKind::GoalDone
+        | OpKind::Lesson => Who::Lead,
+        OpKind::BoardPropose => Who::Teammates,
+        OpKind::Retro => Who::Agents,
+        OpKind::Inbox
+        | OpKind::Restart
+        | OpKind::Stop
+        | OpKind::Pause
+        | OpKind::Resume
+        | OpKind::Finish
+        | OpKind::Lessons
+        | OpKind::LessonApply
+        | OpKind::LessonDrop => Who::User,
     }
 }
 
 impl Team {
-    /// Whether the actor may ask for the operation of this name.
-    pub fn may(&self, actor: &Actor, op: &'static str) -> Ruling<()> {
+    /// Whether the actor may ask for this kind of operation. An agent's tools are those that it may.
+    pub fn may(&self, actor: &Actor, kind: OpKind) -> Ruling<()> {
         let is_user = *actor == Actor::User;
-        match who(op) {
-            Who::Lead if !is_user && *actor != self.lead() => Err(Refusal::LeadOnly { tool: op }),
+        let is_lead = actor.agent() == Some(&self.config.lead);
+        match who_may(kind) {
+            Who::Lead if !is_user && !is_lead => Err(Refusal::LeadOnly { tool: kind }),
             Who::User if !is_user => Err(Refusal::UserOnly),
-            Who::Teammates if is_user || *actor == self.lead() => Err(Refusal::TeammatesOnly),
+            Who::Teammates if is_user || is_lead => Err(Refusal::TeammatesOnly),
             Who::Agents if is_user => Err(Refusal::AgentsOnly),
             _ => Ok(()),
         }
     }
 
     pub fn authorise(&self, actor: &Actor, op: &Op) -> Ruling<()> {
-        self.may(actor, op.into())?;
-        if let Op::Rebrief { interrupt: true, .. } | Op::Rebrief { fresh: true, .. } = op {
-            self.may(actor, "restart")?;
+        self.may(actor, op.kind())?;
+        match op {
+            Op::Rebrief(op::Rebrief { interrupt, fresh, .. }) if *interrupt || *fresh => {
+                self.may(actor, OpKind::Restart)
+            }
+            _ => Ok(()),
         }
-        Ok(())
     }
 
-    pub fn agent(&self, name: &str) -> Ruling<AgentName> {
-        self.named(name, &[])
+    /// `other_names` are what else could have been given, for the refusal.
+    pub fn agent_named(&self, name: &str, other_names: &[&str]) -> Ruling<AgentName> {
+        self.config.find_agent(name).cloned().ok_or_else(|| self.unknown_name(name, other_names))
     }
 
     /// One agent, or with `all` every agent but the asker.
-    pub(super) fn agents(&self, asker: &Actor, name: &str, others: &[&str]) -> Ruling<Vec<AgentName>> {
+    pub(super) fn agents_named(&self, asker: &Actor, name: &str, other_names: &[&str]) -> Ruling<Vec<AgentName>> {
         match text::fold(name).as_str() {
-            "all" => Ok(self.config.agents().filter(|name| asker.agent() != Some(name)).cloned().collect()),
-            _ => Ok(vec![self.named(name, &[&["all"], others].concat())?]),
+            "all" => Ok(self.config.agents().filter(|agent| asker.agent() != Some(agent)).cloned().collect()),
+            _ => Ok(vec![self.agent_named(name, &[&["all"], other_names].concat())?]),
         }
     }
 
-    pub(super) fn named(&self, name: &str, others: &[&str]) -> Ruling<AgentName> {
-        self.config.find_agent(name).cloned().ok_or_else(|| {
-            let known = self.config.agents().map(AgentName::as_str).filter(|name| *name != "lead");
-            let known = text::join(known.chain(["lead"]).chain(others.iter().copied()));
-            Refusal::NoSuchAgent { name: text::clip(&text::line(name), 60), known }
-        })
+    pub(super) fn unknown_name(&self, name: &str, other_names: &[&str]) -> Refusal {
+        let agents = self.config.agents().map(AgentName::as_str).filter(|name| *name != "lead");
+        let known = agents.chain(["lead"]).chain(other_names.iter().copied()).map(String::from).collect();
+        Refusal::NoSuchAgent { name: quoted_name(name), known }
     }
 
     /// The actor's tag on the boards.
     pub(super) fn tag(&self, actor: &Actor) -> String {
         actor.agent().map_or(self.config.language.pick("User", "ユーザー"), |name| self.config.title(name)).into()
-    }
-
-    pub(super) fn need_running(&self) -> Ruling<()> {
-        if self.running { Ok(()) } else { Err(Refusal::TeamDown) }
     }
 }

@@ -1,41 +1,40 @@
 //! Starting, stopping and restarting agents.
 
 use super::{
-    Effect, Outcome, Ruling, Team, accept,
-    live::{Halt, Phase, RunningAgent, Session, Wish},
-    saved::DeliveryState,
+    Effect, Ruling, Team,
+    agenda::{AgentStep, Due},
+    input::accept,
+    operations::Outcome,
+    state::agent::{
+        RunningAgent,
+        process::{Departure, LeadStart, ProcessStep},
+        startup::StartupStep,
+    },
 };
 use crate::{
-    model::{Actor, AgentName, Answer, LogKind, MessageBody},
+    model::{Actor, AgentName, Answer, ExitCause, LogEvent, MessageBody, Refusal, op},
     text,
 };
 use std::time::Duration;
 
-/// The tools reach the model a moment after they are listed. A request made sooner goes without them.
-const TOOLS_SETTLE: Duration = Duration::from_millis(250);
-/// Time enough for a server that the user is reconnecting, or for the exit of an agent that is taking it along.
-const TOOLS_GRACE: Duration = Duration::from_secs(3);
 /// Some dialogs report nothing. An agent that has not started after this, plus a share for each teammate that
 /// competes with it for the processor, is taken to be showing one.
 const START_PATIENCE: Duration = Duration::from_secs(8);
 const START_SHARE: Duration = Duration::from_millis(600);
-
 /// After its turn, an agent that still says it is working has this long to finish the user's own Stop hooks.
 /// What is left by then is a background job, which could go on for ever.
 const WINDING_DOWN: Duration = Duration::from_secs(5);
 
-/// The seconds before each restart of an agent that keeps dying. After the last, it stays stopped.
-const BACK_OFF: [u64; 4] = [0, 1, 2, 4];
-/// A process that has lived this long starts the count again.
-const STABLE_AFTER: Duration = Duration::from_secs(60);
-
 impl Team {
     /// Stops every agent.
     pub fn down(&mut self) {
-        if std::mem::take(&mut self.running) {
-            self.record(LogKind::Event, Actor::User, None, "the team is going down");
+        if self.running {
+            self.record(Actor::User, None, LogEvent::Down);
         }
-        self.live.values_mut().for_each(|live| live.wish = Some(Wish::Stop));
+        self.running = false;
+        for agent in self.agents.values_mut() {
+            agent.process.want_stopped();
+        }
     }
 
     pub fn is_running(&self) -> bool {
@@ -43,186 +42,158 @@ impl Team {
     }
 
     pub fn all_stopped(&self) -> bool {
-        self.live.values().all(RunningAgent::is_stopped)
-    }
-
-    /// Those of the agents that will hear nothing until they are started.
-    pub(super) fn stopped_among<'a>(&self, agents: impl IntoIterator<Item = &'a AgentName>) -> String {
-        text::join(agents.into_iter().filter(|agent| self.live[*agent].is_stopped()))
-    }
-
-    pub(super) fn restart(&mut self, name: &str) -> Ruling {
-        let agents = self.agents(&Actor::User, name, &[])?;
-        self.need_running()?;
-        agents.iter().for_each(|agent| self.start(agent));
-        Ok(Answer::Restarting { agents }.into())
-    }
-
-    pub(super) fn stop(&mut self, name: &str) -> Ruling {
-        let agents = self.agents(&Actor::User, name, &[])?;
-        self.need_running()?;
-        agents.iter().for_each(|agent| self.live(agent).wish = Some(Wish::Stop));
-        Ok(Answer::Stopping { agents }.into())
-    }
-
-    /// Starts the agent now, ending any process that it has.
-    pub(super) fn start(&mut self, agent: &AgentName) {
-        let now = self.now.awake;
-        let live = self.live(agent);
-        live.crashes = 0;
-        match live.phase {
-            Phase::Running | Phase::Ending => {
-                live.wish = Some(live.wish.filter(|wish| *wish == Wish::Renew).unwrap_or(Wish::Restart))
-            }
-            _ => (live.phase, live.wish) = (Phase::Due(now), None),
-        }
-    }
-
-    pub(super) fn rebrief(
-        &mut self,
-        actor: &Actor,
-        name: &str,
-        note: Option<&str>,
-        interrupt: bool,
-        fresh: bool,
-    ) -> Ruling {
-        let agents = self.agents(actor, name, &[])?;
-        let note = note
-            .filter(|note| !note.trim().is_empty())
-            .map(|note| accept("note", note, text::MESSAGE_LIMIT))
-            .transpose()?;
-        self.need_running()?;
-        let mut sent = Vec::new();
-        for agent in &agents {
-            sent.push(self.mail(actor, &agent.into(), MessageBody::Rebrief { note: note.clone(), fresh }, true));
-            if fresh {
-                self.start(agent);
-                self.live(agent).wish = Some(Wish::Renew);
-            }
-            self.live(agent).session.wants_escape |= interrupt && !fresh;
-        }
-        let stopped = self.stopped_among(&agents);
-        Ok(Outcome::Done { answer: Answer::Rebriefed { agents: text::join(agents), stopped }, edit: None, sent })
-    }
-
-    pub(super) fn advance_process(&mut self, agent: &AgentName) {
-        let now = self.now.awake;
-        let lead_stopped = self.live.get(&self.config.lead).is_none_or(RunningAgent::is_stopped);
-        let has_started = self.saved.counters.has_started;
-        let RunningAgent { session, phase, .. } = &self.live[agent];
-        let (between_turns, active) = (*phase == Phase::Running && session.turn.is_none(), session.active);
-        let (outdated, busy, blocked) = (session.outdated, self.live[agent].is_busy(), self.live[agent].is_blocked());
-        if outdated && between_turns && !blocked && (!busy || self.due(active + WINDING_DOWN)) {
-            self.live(agent).wish.get_or_insert(Wish::Restart);
-        }
-        let live = self.live(agent);
-        match (&live.phase, live.wish) {
-            (Phase::Ending, _) => {}
-            (Phase::Running, Some(_)) => {
-                live.phase = Phase::Ending;
-                self.effects.push(Effect::End(agent.clone()));
-            }
-            (Phase::Running, None) => self.advance_start(agent),
-            (_, Some(Wish::Stop)) => (live.phase, live.wish) = (Phase::default(), None),
-            (_, Some(wish)) => {
-                live.wish = None;
-                if wish == Wish::Renew {
-                    let seat = self.saved.seats.edit(agent);
-                    (seat.resumable, seat.mid_turn) = (false, false);
-                }
-                self.launch(agent);
-            }
-            (Phase::BehindLead, None) if has_started => self.launch(agent),
-            (Phase::BehindLead, None) if lead_stopped => live.phase = Phase::default(),
-            (&Phase::Due(at), None) if at <= now => self.launch(agent),
-            (&Phase::Due(at), None) => drop(self.due(at)),
-            (Phase::BehindLead | Phase::Stopped(_), None) => {}
-        }
-    }
-
-    fn launch(&mut self, agent: &AgentName) {
-        let seat = self.saved.seat(agent);
-        let resume = seat.conversation.clone().filter(|_| seat.resumable && !self.live[agent].resume_failed);
-        let session = Session {
-            config: Some(self.config.clone()),
-            launched: self.now.awake,
-            resuming: resume.is_some(),
-            ..Session::default()
-        };
-        let live = self.live(agent);
-        live.restarts += u32::from(live.launch.0 > 0 && !live.resume_failed);
-        (live.phase, live.session) = (Phase::Running, session);
-        let launch = live.launch.bump();
-        // The goal is the user's own word, so it is the launch prompt and not a post from a peer.
-        let goal =
-            self.lane(&agent.into(), DeliveryState::Wake).find(|mail| matches!(mail.body, MessageBody::Goal { .. }));
-        let prompt = goal
-            .filter(|_| self.saved.run.paused.is_none())
-            .map(|mail| mail.id)
-            .map(|id| self.new_post(agent, vec![id]));
-        self.effects.push(Effect::Launch { agent: agent.clone(), launch, resume, prompt });
-        self.advance_start(agent);
-    }
-
-    fn advance_start(&mut self, agent: &AgentName) {
-        let Session { equipped, began, tools_listed, launched, active, .. } = self.live[agent].session;
-        if let (Some(_), (0, gone)) = (tools_listed, self.live[agent].session.tool_servers)
-            && self.due(gone + TOOLS_GRACE)
-        {
-            // Claude Code does not start the server again, and without it the agent is cut off.
-            // With no wish, its end counts as a crash, and the restarts are bounded like any others.
-            self.record(LogKind::Event, agent, None, "lost the team's tools, and is restarted");
-            self.live(agent).phase = Phase::Ending;
-            return self.effects.push(Effect::End(agent.clone()));
-        }
-        if equipped && began {
-            return;
-        }
-        let patience = START_PATIENCE + START_SHARE * self.config.roles.len() as u32;
-        let late = !self.live[agent].is_blocked() && self.due(launched.max(active) + patience);
-        let settled = tools_listed.is_some_and(|at| self.due(at + TOOLS_SETTLE));
-        let session = &mut self.live(agent).session;
-        (session.late, session.equipped) = (late && !began, settled || (late && began));
+        self.agents.values().all(|agent| agent.process.is_stopped())
     }
 
     /// Whether the agent's first hook is to be kept waiting, so that its launch prompt does not outrun its tools.
-    pub fn holds_back(&self, agent: &AgentName) -> bool {
-        let waits = |live: &RunningAgent| {
-            live.phase == Phase::Running && !live.session.equipped && !live.session.posts.is_empty()
-        };
-        self.live.get(agent).is_some_and(waits)
+    pub fn holds_back(&self, name: &AgentName) -> bool {
+        let waits = |agent: &RunningAgent| !agent.startup.is_equipped() && agent.outbox.awaits_receipt();
+        self.agents.get(name).is_some_and(|agent| agent.process.is_running() && waits(agent))
     }
 
-    pub(super) fn exited(&mut self, agent: &AgentName, how: &str, killed: bool) {
+    pub(super) fn need_running(&self) -> Ruling<()> {
+        if self.running { Ok(()) } else { Err(Refusal::TeamDown) }
+    }
+
+    /// Those of the agents that will hear nothing until they are started.
+    pub(super) fn stopped_among<'a>(&self, agents: impl IntoIterator<Item = &'a AgentName>) -> Vec<AgentName> {
+        agents.into_iter().filter(|name| self.agents[*name].process.is_stopped()).cloned().collect()
+    }
+
+    pub(super) fn restart(&mut self, op::Restart { agent }: &op::Restart) -> Ruling {
+        let agents = self.agents_named(&Actor::User, agent, &[])?;
+        self.need_running()?;
+        for name in &agents {
+            self.start(name);
+        }
+        Ok(Answer::Restarting { agents }.into())
+    }
+
+    pub(super) fn stop(&mut self, op::Stop { agent }: &op::Stop) -> Ruling {
+        let agents = self.agents_named(&Actor::User, agent, &[])?;
+        self.need_running()?;
+        for name in &agents {
+            self.agent_mut(name).process.want_stopped();
+        }
+        Ok(Answer::Stopping { agents }.into())
+    }
+
+    pub(super) fn rebrief(&mut self, actor: &Actor, asked: &op::Rebrief) -> Ruling {
+        let agents = self.agents_named(actor, &asked.agent, &[])?;
+        let note = asked.note.as_deref().filter(|note| !note.trim().is_empty());
+        let note = note.map(|note| accept("note", note, text::MESSAGE_LIMIT)).transpose()?;
+        self.need_running()?;
         let now = self.now.awake;
-        let live = self.live(agent);
-        let asked = live.phase == Phase::Ending;
-        let Session { quit, began, resuming, launched, .. } = std::mem::take(&mut live.session);
-        let gave_up = !asked && !began && !killed;
-        live.resume_failed = gave_up && resuming;
-        if now > launched + STABLE_AFTER {
-            live.crashes = 0;
-        }
-        live.phase = match (live.wish, BACK_OFF.get(live.crashes as usize)) {
-            (Some(_), _) => Phase::default(),
-            _ if quit => Phase::Stopped(Halt::Quit),
-            _ if live.resume_failed => Phase::Due(now),
-            _ if gave_up && live.crashes == 0 => Phase::Stopped(Halt::Failed(format!("{how} while starting"))),
-            (_, Some(seconds)) => {
-                live.crashes += 1;
-                Phase::Due(now + Duration::from_secs(*seconds))
+        let mut sent = Vec::new();
+        for name in &agents {
+            sent.push(self.mail(
+                actor,
+                &name.into(),
+                MessageBody::Rebrief { note: note.clone(), fresh: asked.fresh },
+                true,
+            ));
+            let agent = self.agent_mut(name);
+            if asked.fresh {
+                agent.process.want_renewed(now);
+            } else if asked.interrupt && agent.turns.can_be_interrupted() {
+                agent.turns.begin_escape(now);
+                self.effects.push(Effect::Escape(name.clone()));
             }
-            (_, None) => Phase::Stopped(Halt::Failed(format!("keeps dying, and last {how}"))),
-        };
-        if !asked {
-            self.record(LogKind::Event, agent, None, if quit { "was quit by the user" } else { how });
         }
-        self.vacate(agent, !asked && !quit);
+        let stopped = self.stopped_among(&agents);
+        Ok(Outcome::Done { answer: Answer::Rebriefed { agents, stopped }, edit: None, sent })
     }
 
-    /// The agent has no process any more. After a crash, its conversation may lack the last turn's mail.
-    pub(super) fn vacate(&mut self, agent: &AgentName, crashed: bool) {
-        self.saved.seats.edit(agent).process = None;
-        if crashed { self.repeat_mail(agent) } else { self.settle_mail(&agent.into()) }
+    /// Starts the agent now, ending any process that it has.
+    pub(super) fn start(&mut self, name: &AgentName) {
+        let now = self.now.awake;
+        self.agent_mut(name).process.want_started(now);
+    }
+
+    pub(super) fn next_process_step(&self, name: &AgentName) -> Option<Due<AgentStep>> {
+        let RunningAgent { process, startup, turns, .. } = &self.agents[name];
+        if !process.is_staying() {
+            return process.next(self.lead_start()).map(|(at, step)| (at, AgentStep::Process(step)));
+        }
+        let restart_at = if turns.is_busy() { turns.last_active() + WINDING_DOWN } else { Duration::ZERO };
+        let may_restart = process.is_outdated() && !turns.is_in_turn() && !turns.is_blocked();
+        let restart = may_restart.then_some((restart_at, AgentStep::RestartOutdated));
+
+        let patience = START_PATIENCE + START_SHARE * self.agents.len() as u32;
+        let given_up_at = process.launched_at().max(turns.last_active()) + patience;
+        let starting = startup.next(Some(given_up_at).filter(|_| !turns.is_blocked()));
+        restart.into_iter().chain(starting.map(|(at, step)| (at, AgentStep::Startup(step)))).min_by_key(|(at, _)| *at)
+    }
+
+    fn lead_start(&self) -> LeadStart {
+        match self.agents.get(&self.config.lead) {
+            _ if self.history.has_started() => LeadStart::Done,
+            Some(lead) if !lead.process.is_stopped() => LeadStart::Pending,
+            _ => LeadStart::Abandoned,
+        }
+    }
+
+    pub(super) fn take_process_step(&mut self, name: &AgentName, step: ProcessStep) {
+        match step {
+            ProcessStep::Launch => self.launch(name),
+            ProcessStep::End => self.end_process(name),
+            ProcessStep::StayStopped => self.agent_mut(name).process.stay_stopped(),
+        }
+    }
+
+    pub(super) fn take_startup_step(&mut self, name: &AgentName, step: StartupStep) {
+        match step {
+            StartupStep::MarkEquipped => self.agent_mut(name).startup.mark_equipped(),
+            StartupStep::MarkLate => self.agent_mut(name).startup.mark_late(),
+            StartupStep::RestartForTools => {
+                self.record(name, None, LogEvent::LostTools);
+                self.end_process(name);
+            }
+        }
+    }
+
+    fn launch(&mut self, name: &AgentName) {
+        let (now, config) = (self.now.awake, self.config.clone());
+        let process = &self.agents[name].process;
+        if process.is_to_renew() {
+            self.saved.edit(name).abandon_conversation();
+        }
+        let resume =
+            self.saved.get(name).resumable_conversation().filter(|_| !process.resume_failed()).map(String::from);
+        let launch = self.agent_mut(name).process.launch(now, config, resume.is_some());
+
+        // The goal is the user's own word, so it is the launch prompt and not a post from a peer.
+        let goal = self.mailboxes.waking(&name.into()).find(|message| matches!(message.body, MessageBody::Goal { .. }));
+        let goal = goal.map(|message| message.id).filter(|_| self.run.paused().is_none());
+        let attempt = goal.map(|id| self.agent_mut(name).outbox.open_batch(now, vec![id]));
+        let prompt = attempt.map(|attempt| self.batch(name, &attempt));
+        self.effects.push(Effect::Launch { agent: name.clone(), launch, resume, prompt });
+    }
+
+    fn end_process(&mut self, name: &AgentName) {
+        self.agent_mut(name).process.begin_ending();
+        self.effects.push(Effect::End(name.clone()));
+    }
+
+    pub(super) fn exited(&mut self, name: &AgentName, cause: ExitCause) {
+        let now = self.now.awake;
+        let agent = self.agent_mut(name);
+        let departure = agent.process.exited(now, &cause, agent.startup.has_begun());
+        agent.forget_process();
+        match departure {
+            Departure::Asked => {}
+            Departure::Quit => self.record(name, None, LogEvent::Quit),
+            Departure::Crash => self.record(name, None, LogEvent::Exited(cause)),
+        }
+        self.clear_up_after_process(name, departure);
+    }
+
+    /// After a crash, the agent's conversation may lack the last turn's messages.
+    pub(super) fn clear_up_after_process(&mut self, name: &AgentName, departure: Departure) {
+        self.saved.edit(name).set_process(None);
+        match departure {
+            Departure::Crash => self.mailboxes.repeat_held(&name.into()),
+            Departure::Asked | Departure::Quit => self.mailboxes.settle(&name.into()),
+        }
     }
 }

@@ -1,48 +1,51 @@
 //! The rules of a team. No I/O and no clock: an event and the time go in, and effects come out.
 //!
-//! An event only records what is now true or wanted. [`Team::advance`] then compares that with what is running,
-//! so each launch, post and deadline is decided in one place.
+//! Each piece of state has one owner in [`state`]. [`Team`] holds the owners, and the other files here only say which
+//! of them to call, and in what order.
+//!
+//! An event is an operation ([`Team::ask`]), an agent's report ([`Team::report`]), the end of a job, or a change to a
+//! board file. It records what is now true or wanted. [`Team::advance`] then does whatever has become due.
 
+mod agenda;
 mod authority;
-mod boards;
+mod board;
 mod context;
-mod copies;
-mod guard;
-mod lessons;
+mod discussions;
+mod finish;
+mod input;
 mod lifecycle;
-mod live;
-mod mail;
+mod messaging;
 mod needs;
+mod operations;
 mod pause;
 mod posts;
+mod reports;
 mod roster;
-mod run;
-mod saved;
 mod stalls;
-mod standstill;
+mod state;
 mod status;
-mod tasks;
 #[cfg(test)]
-mod tests;
-mod topics;
-mod trouble;
-mod turns;
+pub mod tests;
+mod work;
 
-pub use saved::Saved;
-pub use turns::HookDecision;
+pub use operations::Outcome;
+pub use reports::HookDecision;
+pub use state::{copies::Copies, saved_agents::SavedAgents, table::Stored};
 
 use crate::{
     config::Config,
-    error::Error,
     model::{
-        Actor, Address, AgentName, Answer, BoardEdit, Entry, InboxBatch, LaunchId, Lesson, LogEntry, LogKind, Message,
-        MessageBody, Need, Now, Op, Refusal, Reply, Top, Topic, TopicId, Up,
+        Actor, AgentName, Entry, InboxBatch, InboxLimits, Job, JobId, LaunchId, LogEvent, Need, Now, PendingLogEntry,
+        Refusal, Top, Topic,
     },
-    text,
 };
-use live::RunningAgent;
+use state::{
+    agent::RunningAgent, entries::Entries, finishing::Finishing, history::History, jobs::Jobs, lessons::Lessons,
+    log::Log, mailboxes::Mailboxes, progress::Progress, run::Run, table::Rows, tasks::Tasks, topics::Topics,
+};
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
+/// What the supervisor is to do.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Effect {
     Launch {
@@ -53,233 +56,180 @@ pub enum Effect {
     },
     Post {
         agent: AgentName,
-        post: InboxBatch,
+        batch: InboxBatch,
     },
     Escape(AgentName),
     /// End its process and all that it started, then report `Exited`.
     End(AgentName),
-    Notify(String),
+    /// Run it, then call [`Team::job_ended`].
+    StartJob(JobId, Job),
     /// Stop the team, then archive the run.
     Finish,
 }
 
-/// A log entry whose words may still have to be found.
-#[derive(Clone, Debug, PartialEq)]
-pub struct PendingLogEntry {
-    pub entry: LogEntry,
-    pub notice: Option<MessageBody>,
-}
-
-/// What an operation comes to.
-#[derive(Debug, PartialEq)]
-pub enum Outcome {
-    /// Done, once the edit has been made.
-    Done {
-        answer: Answer,
-        edit: Option<BoardEdit>,
-        sent: Vec<Address>,
-    },
-    Mail(Vec<Message>),
-    View(Reply),
-    Lessons(Vec<Lesson>),
-    /// team.toml is to be read, and the team made to match it.
-    Up(Up),
-    /// The lesson is to be written into its file.
-    Apply(Lesson),
-    /// No agent is running, so the run is to be archived at once.
-    Archive,
-}
-
-impl From<Answer> for Outcome {
-    fn from(answer: Answer) -> Self {
-        Self::Done { answer, edit: None, sent: Vec::new() }
-    }
-}
-
-impl Answer {
-    fn after(self, edit: BoardEdit) -> Outcome {
-        Outcome::Done { answer: self, edit: Some(edit), sent: Vec::new() }
-    }
-}
-
 type Ruling<T = Outcome> = Result<T, Refusal>;
 
+/// A copy costs little whatever the size of the team's work, since the two share their tables until one changes.
+#[derive(Clone)]
 pub struct Team {
-    pub config: Arc<Config>,
-    pub saved: Saved,
-    pub now: Now,
-    pub effects: Vec<Effect>,
-    pub log: Vec<PendingLogEntry>,
-    /// Why a board file cannot be used just now.
-    pub board_problem: Option<Error>,
-    topics: BTreeMap<TopicId, Topic>,
-    live: BTreeMap<AgentName, RunningAgent>,
+    config: Arc<Config>,
+    inbox_limits: InboxLimits,
+    now: Now,
+
+    // These are stored.
+    mailboxes: Mailboxes,
+    tasks: Tasks,
+    entries: Entries,
+    topics: Topics,
+    copies: Copies,
+    run: Run,
+    saved: SavedAgents,
+    lessons: Lessons,
+    history: History,
+    log: Log,
+
+    // These last as long as the supervisor.
+    /// Every agent of `config`, and any that has left it and still has a process.
+    agents: BTreeMap<AgentName, RunningAgent>,
+    jobs: Jobs,
+    progress: Progress,
+    finishing: Option<Finishing>,
     /// `up` has been run, and `down` has not.
     running: bool,
-    alarm: Option<Duration>,
     /// The needs that the user has been told of.
     told: Vec<Need>,
-    /// Counts changes to entries, topics and tasks.
+    /// When an agent last tried again after an API error.
+    last_retry: Option<Duration>,
+
+    /// Counts changes to entries, topics, tasks and the roster.
     changes: u64,
-    /// The value of `changes` for which `highlights` and each agent's `owed` were worked out.
-    reckoned: Option<u64>,
-    highlights: (Top<Entry>, Top<Topic>),
-    standstill: standstill::Standstill,
-    /// When the next agent may try again after a limit.
-    next_retry: Duration,
-    finishing: Option<run::Finishing>,
+    derived: Option<Arc<Derived>>,
+    effects: Vec<Effect>,
+    alarm: Option<Duration>,
+}
+
+/// What follows from the entries and topics. It is kept, so that no hook has to go through a large board.
+#[derive(Default)]
+struct Derived {
+    entries: Top<Entry>,
+    undecided: Top<Topic>,
+}
+
+impl Stored for Team {
+    fn tables(&mut self) -> Vec<(&'static str, &mut dyn Rows)> {
+        let owners: [&mut dyn Stored; 9] = [
+            &mut self.mailboxes,
+            &mut self.tasks,
+            &mut self.entries,
+            &mut self.topics,
+            &mut self.copies,
+            &mut self.run,
+            &mut self.saved,
+            &mut self.lessons,
+            &mut self.history,
+        ];
+        owners.into_iter().flat_map(|owner| owner.tables()).collect()
+    }
 }
 
 impl Team {
-    pub fn new(config: Arc<Config>, saved: Saved, now: Now) -> Self {
+    /// A team that is down, and has nothing loaded.
+    pub fn new(config: Arc<Config>, inbox_limits: InboxLimits) -> Self {
         Self {
-            live: config.agents().map(|name| (name.clone(), RunningAgent::default())).collect(),
+            agents: config.agents().map(|name| (name.clone(), RunningAgent::default())).collect(),
             config,
-            saved,
-            now,
-            effects: Vec::new(),
-            log: Vec::new(),
-            board_problem: None,
-            topics: BTreeMap::new(),
-            running: false,
-            alarm: None,
-            told: Vec::new(),
-            changes: 0,
-            reckoned: None,
-            highlights: Default::default(),
-            standstill: Default::default(),
-            next_retry: Duration::ZERO,
+            inbox_limits,
+            now: Now::default(),
+            mailboxes: Mailboxes::default(),
+            tasks: Tasks::default(),
+            entries: Entries::default(),
+            topics: Topics::default(),
+            copies: Copies::default(),
+            run: Run::default(),
+            saved: SavedAgents::default(),
+            lessons: Lessons::default(),
+            history: History::default(),
+            log: Log::default(),
+            jobs: Jobs::default(),
+            progress: Progress::default(),
             finishing: None,
+            running: false,
+            told: Vec::new(),
+            last_retry: None,
+            changes: 0,
+            derived: None,
+            effects: Vec::new(),
+            alarm: None,
         }
     }
 
-    /// Carries out an operation. After a refusal, the caller undoes `saved`.
-    pub fn ask(&mut self, actor: &Actor, op: &Op) -> Ruling {
-        self.authorise(actor, op)?;
-        let outcome = self.carry_out(actor, op)?;
-        if let Actor::Agent(agent) = actor {
-            self.has_asked(agent, op);
-        }
-        Ok(outcome)
+    pub fn config(&self) -> &Arc<Config> {
+        &self.config
     }
 
-    fn carry_out(&mut self, actor: &Actor, op: &Op) -> Ruling {
-        match op {
-            Op::Up(asked) => Ok(Outcome::Up(asked.clone())),
-            Op::Read { what, id } => self.read(actor, *what, *id),
-            Op::Send { to, text, fyi } => self.send(actor, to, text, *fyi),
-            Op::Rebrief { agent, note, interrupt, fresh } => {
-                self.rebrief(actor, agent, note.as_deref(), *interrupt, *fresh)
-            }
-            Op::Restart { agent } => self.restart(agent),
-            Op::Stop { agent } => self.stop(agent),
-            Op::Inbox { all } => Ok(Outcome::Mail(self.inbox(*all))),
-            Op::BoardAdd { text } => self.board_add(actor, text),
-            Op::BoardRetire { entry } => self.board_retire(*entry),
-            Op::BoardPropose { text } => self.board_propose(actor, text),
-            Op::TopicOpen { question, ask, connection } => {
-                self.topic_open(actor, question, ask.as_deref().unwrap_or_default(), connection.as_deref())
-            }
-            Op::TopicSay { topic, text } => self.topic_say(actor, *topic, text),
-            Op::TopicDecide { topic, decision, reason } => self.topic_decide(*topic, decision, reason),
-            Op::TaskAssign { to, text, after } => {
-                self.task_assign(actor, to, text, after.as_deref().unwrap_or_default())
-            }
-            Op::TaskDone { task, summary } => self.task_done(actor, *task, summary),
-            Op::TaskReopen { task, reason } => self.task_reopen(actor, *task, reason),
-            Op::TaskCancel { task } => self.task_cancel(actor, *task),
-            Op::Pause => self.pause_asked(),
-            Op::Resume => self.resume_asked(),
-            Op::GoalDone { summary } => self.goal_done(actor, summary),
-            Op::Retro { worked, problems, next } => self.retro(actor, [worked, problems, next]),
-            Op::Lesson { text, scope } => self.lesson(actor, text, scope),
-            Op::Finish { force, timeout } => self.finish(*force, *timeout),
-            Op::Lessons => {
-                Ok(Outcome::Lessons(self.saved.lessons.values().filter(|lesson| !lesson.applied).cloned().collect()))
-            }
-            Op::LessonApply { lesson } => self.lesson_apply(*lesson),
-            Op::LessonDrop { lesson } => self.lesson_drop(*lesson),
-        }
+    pub fn run(&self) -> &Run {
+        &self.run
     }
 
-    /// Does whatever has become due. Call it after each event, and at [`Team::alarm`].
-    pub fn advance(&mut self) {
-        self.alarm = None;
-        let agents: Vec<_> = self.live.keys().cloned().collect();
-        for agent in &agents {
-            self.advance_turn(agent);
-            self.advance_process(agent);
-        }
-        self.reckon();
-        self.advance_budget();
-        if self.running && self.saved.run.paused.is_none() && self.finishing.is_none() {
-            for agent in &agents {
-                self.advance_trouble(agent);
-                self.advance_stall(agent);
-            }
-            self.advance_standstill();
-        }
-        self.advance_finish();
-        for agent in &agents {
-            self.advance_posts(agent, false);
-            self.log_state(agent);
-        }
-        self.live.retain(|agent, live| !live.is_stopped() || self.config.role_of(agent).is_some());
-        self.tell_user();
+    pub fn copies(&self) -> &Copies {
+        &self.copies
     }
 
-    /// When, on the `awake` clock, `advance` next has something to do. An idle team has no alarm.
-    pub fn alarm(&self) -> Option<Duration> {
-        self.alarm
+    pub fn now(&self) -> Now {
+        self.now
     }
 
-    /// Whether the time has come. If not, the alarm is set for it.
-    fn due(&mut self, at: Duration) -> bool {
-        if at > self.now.awake {
-            self.alarm = Some(self.alarm.map_or(at, |alarm| alarm.min(at)));
+    pub fn set_time(&mut self, now: Now) {
+        self.now = now;
+    }
+
+    pub fn take_effects(&mut self) -> Vec<Effect> {
+        std::mem::take(&mut self.effects)
+    }
+
+    pub fn unstored_log(&self) -> impl ExactSizeIterator<Item = &PendingLogEntry> {
+        self.log.unstored()
+    }
+
+    /// The database now has all of [`Stored::unstored`] and [`Team::unstored_log`].
+    pub fn mark_stored(&mut self) {
+        for (_, table) in self.tables() {
+            table.mark_stored();
         }
-        at <= self.now.awake
+        self.log.mark_stored();
+    }
+
+    fn agent_mut(&mut self, agent: &AgentName) -> &mut RunningAgent {
+        self.agents.entry(agent.clone()).or_default()
+    }
+
+    fn lead(&self) -> AgentName {
+        self.config.lead.clone()
+    }
+
+    fn record(&mut self, from: impl Into<Actor>, to: Option<Actor>, event: LogEvent) {
+        self.log.add(PendingLogEntry { at: self.now.wall, from: from.into(), to, event });
+    }
+
+    /// Logs a change to an entry, a topic or a task, which is progress.
+    fn record_change(&mut self, by: &Actor, to: Option<&AgentName>, event: LogEvent) {
+        self.mark_changed();
+        self.progress.mark(self.now.awake);
+        self.record(by.clone(), to.map(Actor::from), event);
+    }
+
+    fn mark_changed(&mut self) {
+        self.changes += 1;
+        self.derived = None;
     }
 
     /// Works out again what follows from the entries, topics and tasks, if one has changed.
-    fn reckon(&mut self) {
-        if self.reckoned.replace(self.changes) != Some(self.changes) {
-            self.pick_highlights();
-            self.reckon_owed();
+    fn refresh_derived(&mut self) {
+        if self.derived.is_some() {
+            return;
         }
+        let entries = self.entries.by_importance(self.run.constraints());
+        self.derived = Some(Arc::new(Derived { entries, undecided: Top::of(self.topics.undecided().iter().rev()) }));
+        self.refresh_owed();
     }
-
-    fn live(&mut self, agent: &AgentName) -> &mut RunningAgent {
-        self.live.entry(agent.clone()).or_default()
-    }
-
-    fn lead(&self) -> Actor {
-        Actor::from(&self.config.lead)
-    }
-
-    /// Logs a change to an entry, a topic or a task.
-    fn changed(&mut self, kind: LogKind, by: &Actor, to: Option<&AgentName>, text: String) {
-        self.changes += 1;
-        self.progressed();
-        self.record(kind, by.clone(), to.map(Actor::from), text);
-    }
-
-    fn record(&mut self, kind: LogKind, from: impl Into<Actor>, to: Option<Actor>, text: impl Into<String>) {
-        let entry = LogEntry { at: self.now.wall, kind, from: from.into(), to, text: text.into() };
-        self.log.push(PendingLogEntry { entry, notice: None });
-    }
-}
-
-/// Foreign text, cleaned and checked against its limit.
-fn accept(field: &'static str, given: &str, limit: usize) -> Ruling<String> {
-    if given.len() > limit {
-        return Err(Refusal::TooLong { field, bytes: given.len(), limit });
-    }
-    let cleaned = text::clean(given);
-    if cleaned.trim().is_empty() { Err(Refusal::Empty { field }) } else { Ok(cleaned.trim_end().into()) }
-}
-
-/// Text for one line of a board file.
-fn accept_line(field: &'static str, given: &str) -> Ruling<String> {
-    accept(field, given, text::ENTRY_LIMIT).map(|text| text::line(&text))
 }

@@ -1,85 +1,71 @@
 //! Pausing the whole team: by hand, at the budget, or when agents only keep waking each other.
 
-use super::{Ruling, Team, saved::Pause};
-use crate::model::{Actor, AgentName, Answer, LogKind, Need, Refusal, Remedy};
-
-/// A chain of this many messages, each waking the sender of the next, with nothing changed, is going nowhere.
-const HOPS: u32 = 20;
+use super::{
+    Ruling, Team,
+    agenda::{Due, Step},
+};
+use crate::model::{Actor, AgentName, Answer, LogEvent, Need, Pause, Refusal};
+use std::time::Duration;
 
 impl Team {
-    fn pause(&mut self, why: Pause) {
-        if self.saved.run.edit().paused.replace(why) != Some(why) {
-            let by = if why == Pause::Asked { Actor::User } else { Actor::Teamctl };
-            self.record(LogKind::Event, by, None, self.pause_need().map(|need| need.text).unwrap_or_default());
-        }
+    pub(super) fn pause(&mut self, why: Pause) {
+        self.run.pause(why);
+        let by = if why == Pause::Asked { Actor::User } else { Actor::Teamctl };
+        self.record(by, None, LogEvent::Paused(Need::Paused { why, budget_usd: self.config.budget_usd }));
     }
 
     pub(super) fn resume(&mut self) {
-        if self.saved.run.edit().paused.take().is_none() {
-            return;
-        }
-        self.record(LogKind::Event, Actor::User, None, "the team carries on");
-        self.progressed();
         let now = self.now.awake;
-        for agent in self.live.keys().cloned().collect::<Vec<_>>() {
-            let live = self.live(&agent);
-            live.watch.since = now;
-            let halted = live.session.began && live.session.turn.is_none() && live.session.trouble.is_none();
-            if halted && std::mem::take(&mut self.saved.seats.edit(&agent).mid_turn) {
-                self.carry_on(&agent);
+        self.run.unpause();
+        self.record(Actor::User, None, LogEvent::Resumed);
+        self.progress.mark(now);
+        for name in self.agents.keys().cloned().collect::<Vec<_>>() {
+            let agent = self.agent_mut(&name);
+            agent.stall.excuse_until(now);
+            let is_halted = agent.startup.has_begun() && !agent.turns.is_in_turn() && agent.trouble.error().is_none();
+            if is_halted && self.saved.get(&name).is_mid_turn() {
+                self.take_up_turn(&name);
             }
         }
     }
 
-    pub(super) fn pause_asked(&mut self) -> Ruling {
+    pub(super) fn pause_for_user(&mut self) -> Ruling {
         self.need_running()?;
-        self.pause(self.saved.run.paused.unwrap_or(Pause::Asked));
+        if self.run.paused().is_none() {
+            self.pause(Pause::Asked);
+        }
         Ok(Answer::Paused.into())
     }
 
-    pub(super) fn resume_asked(&mut self) -> Ruling {
+    pub(super) fn resume_for_user(&mut self) -> Ruling {
         self.need_running()?;
         if self.is_over_budget() {
-            return Err(Refusal::OverBudget { spent: self.status().spent() });
+            return Err(Refusal::OverBudget { cost_usd: self.saved.cost_usd(), budget_usd: self.config.budget_usd });
         }
-        self.resume();
+        if self.run.paused().is_some() {
+            self.resume();
+        }
         self.retry_all(|_| true);
         Ok(Answer::Resumed.into())
     }
 
     pub(super) fn is_over_budget(&self) -> bool {
-        self.config.budget_usd.is_some_and(|budget| self.cost() >= budget)
+        self.config.budget_usd.is_some_and(|budget| self.saved.cost_usd() >= budget)
     }
 
-    pub(super) fn advance_budget(&mut self) {
-        match (self.is_over_budget(), self.saved.run.paused) {
-            (true, None) => self.pause(Pause::Budget),
-            (false, Some(Pause::Budget)) => self.resume(),
-            _ => {}
+    pub(super) fn next_budget_step(&self) -> Option<Due<Step>> {
+        match (self.is_over_budget(), self.run.paused()) {
+            (true, None) => Some((Duration::ZERO, Step::PauseAtBudget)),
+            (false, Some(Pause::Budget)) => Some((Duration::ZERO, Step::ResumeWithinBudget)),
+            _ => None,
         }
     }
 
     /// One agent is waking another.
     pub(super) fn count_hop(&mut self, from: &AgentName, to: &AgentName) {
-        let hops = self.live(from).hops + 1;
-        self.live(to).hops = hops.max(self.live(to).hops);
-        if hops > HOPS && self.saved.run.paused.is_none() {
+        if self.progress.is_chatter(from) && self.run.paused().is_none() {
             self.pause(Pause::Chatter);
         }
-    }
-
-    pub(super) fn pause_need(&self) -> Option<Need> {
-        Some(match self.saved.run.paused? {
-            Pause::Asked => Remedy::Resume.need("the team is paused", ""),
-            Pause::Budget => {
-                let budget = self.config.budget_usd.unwrap_or_default();
-                let text = format!("the team is paused: it has reached its budget of ${budget:.2}");
-                Need::advising(text, "raise budget_usd in team.toml, then: teamctl up")
-            }
-            Pause::Chatter => {
-                let text = format!("the team is paused: agents woke each other {HOPS} times, and nothing changed");
-                Need::advising(text, "teamctl log -n 20; teamctl resume")
-            }
-        })
+        self.progress.count_hop(from, to);
     }
 }

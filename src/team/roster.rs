@@ -1,125 +1,114 @@
 //! `up`: making the running team match team.toml.
 
 use super::{
-    Ruling, Team, accept,
-    live::{Phase, RunningAgent, Wish},
+    Ruling, Team,
+    input::accept,
+    state::agent::{RunningAgent, process::Departure},
 };
 use crate::{
     config::Config,
-    model::{Actor, AgentName, LogKind, MessageBody, Plan, Refusal, Task},
+    model::{Actor, AgentName, LogEvent, MessageBody, Refusal},
     text,
+    view::Plan,
 };
 use std::{collections::BTreeMap, sync::Arc};
 
 impl Team {
     /// The run's goal after `up` with these, or why it would be refused.
-    pub fn goal_for(&self, config: &Config, goal: Option<&str>) -> Ruling<Option<String>> {
-        let goal = goal.map(|goal| accept("goal", goal.trim(), text::ENTRY_LIMIT)).transpose()?;
+    pub fn goal_after_up(&self, config: &Config, given: Option<&str>) -> Ruling<Option<String>> {
+        let given = given.map(|goal| accept("goal", goal.trim(), text::ENTRY_LIMIT)).transpose()?;
         if self.finishing.is_some() {
             return Err(Refusal::Finishing);
         }
-        let run = &self.saved.run;
-        let wanted = goal.as_ref().or(config.goal.as_ref().filter(|_| config.goal != run.goal_in_file));
-        if let Some((current, _)) =
-            run.goal.as_ref().zip(wanted).filter(|(current, wanted)| text::line(current) != text::line(wanted))
-        {
-            return Err(Refusal::OtherGoal { goal: text::line(&text::clip(current, 200)) });
-        }
-        Ok(run.goal.clone().or(goal).or(config.goal.clone()))
+        self.run.goal_after_up(given.as_deref(), config.goal.as_deref())
     }
 
-    /// Makes the team match `config`. A run that has no goal yet takes this one.
-    pub fn up(&mut self, config: Arc<Config>, goal: Option<String>) -> Plan {
-        let plan = self.plan(&config);
-        if !self.running {
-            let survivors: Vec<_> = self.saved.seats.iter().filter(|(_, seat)| seat.process.is_some()).collect();
-            for agent in survivors.into_iter().map(|(agent, _)| agent.clone()).collect::<Vec<_>>() {
-                self.vacate(&agent, true);
-            }
-            self.record(LogKind::Up, Actor::User, None, "the team is up");
+    /// What `up` with this team would do to the agents.
+    pub fn plan(&self, config: &Config) -> Plan {
+        let mut plan = Plan { apply: self.config.other_settings(config), ..Plan::default() };
+        for name in config.agents() {
+            let process = self.agents.get(name).map(|agent| &agent.process);
+            let list = match process.filter(|process| !process.is_stopped() && !process.is_to_stop()) {
+                None => &mut plan.start,
+                Some(process) if process.launched_with().is_some_and(|old| !old.same_for(config, name)) => {
+                    &mut plan.restart
+                }
+                Some(_) => &mut plan.keep,
+            };
+            list.push(name.clone());
         }
-        self.running = true;
-        self.adopt(config);
-        if self.saved.run.started.is_none() {
-            self.saved.run.edit().started = Some(self.now.wall);
-        }
-        if let (None, Some(goal)) = (&self.saved.run.goal, goal) {
-            let run = self.saved.run.edit();
-            (run.goal, run.goal_in_file, run.done) = (Some(goal.clone()), self.config.goal.clone(), None);
-            self.mail(&Actor::User, &self.lead(), MessageBody::Goal { goal }, true);
-        }
-        for agent in &plan.start {
-            self.start(agent);
-            if !self.saved.counters.has_started && *agent != self.config.lead && self.live[agent].phase != Phase::Ending
-            {
-                self.live(agent).phase = Phase::BehindLead;
-            }
-        }
+        let removed = self.agents.iter().filter(|(name, agent)| !config.has_agent(name) && !agent.process.is_stopped());
+        plan.stop = removed.map(|(name, _)| name.clone()).collect();
         plan
     }
 
-    fn adopt(&mut self, config: Arc<Config>) {
-        let same_roster = self.config.same_roster(&config);
-        for agent in config.agents() {
-            self.live(agent);
+    /// The first half of `up`: `config` is the team from now on. Agents that it changes will restart, and those that it
+    /// lacks will stop.
+    pub fn adopt(&mut self, config: Arc<Config>) {
+        for name in config.agents() {
+            self.agents.entry(name.clone()).or_default();
         }
-        for (agent, RunningAgent { session, wish, .. }) in &mut self.live {
-            if config.role_of(agent).is_none() {
-                *wish = Some(Wish::Stop);
+        for (name, agent) in &mut self.agents {
+            if !config.has_agent(name) {
+                agent.process.want_stopped();
             }
-            let Some(launched) = &session.config else { continue };
-            session.outdated = !launched.same_for(&config, agent);
-            session.roster_changed |= !same_roster;
-            session.roster_told &= same_roster;
+            let Some(launched_with) = agent.process.launched_with() else { continue };
+            let outdated = !launched_with.same_for(&config, name);
+            agent.process.set_outdated(outdated);
+            if !self.config.same_roster(&config) {
+                agent.awareness.roster_changed();
+            }
         }
-        (self.config, self.changes) = (config, self.changes + 1);
+        self.config = config;
+        self.mark_changed();
         self.clear_up_after_removed();
     }
 
-    /// Gives the lead the tasks of roles that are gone. Messages that people wrote to them wait, should they return.
-    fn clear_up_after_removed(&mut self) {
-        let config = self.config.clone();
-        let mut orphans: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for task in
-            self.saved.tasks.values().filter(|task| config.role_of(&task.owner).is_none()).cloned().collect::<Vec<_>>()
-        {
-            orphans.entry(task.owner.clone()).or_default().push(task.id);
-            self.file(Task { owner: config.lead.clone(), ..task });
+    /// The second half of `up`, once the boards are ready: starts every agent that is stopped.
+    /// A run that has no goal yet takes this one.
+    pub fn bring_up(&mut self, goal: Option<String>) {
+        if !self.running {
+            let lost: Vec<_> = self.saved.processes().map(|(name, _)| name.clone()).collect();
+            for name in lost {
+                self.clear_up_after_process(&name, Departure::Crash);
+            }
+            self.record(Actor::User, None, LogEvent::Up);
         }
-        for (role, tasks) in orphans {
-            self.mail(&Actor::Teamctl, &self.lead(), MessageBody::Orphaned { role, tasks: text::join(tasks) }, true);
+        self.running = true;
+        self.run.begin(self.now.wall);
+        if let (None, Some(goal)) = (self.run.goal(), goal) {
+            self.run.set_goal(goal.clone(), self.config.goal.clone());
+            self.mail(&Actor::User, &Actor::Agent(self.lead()), MessageBody::Goal { goal }, true);
         }
-        let gone = |name: &AgentName| config.role_of(name).is_none();
-        self.saved.mail.retain(|(to, ..), mail| mail.body.lasting() || !to.agent().is_some_and(gone));
-        for topic in self.saved.asks.keys().copied().collect::<Vec<_>>() {
-            self.saved.asks.edit(&topic).waiting_for.retain(|name| !gone(name));
+        for name in self.plan(&self.config).start {
+            self.start(&name);
+            if !self.history.has_started() && name != self.config.lead {
+                self.agent_mut(&name).process.wait_for_lead();
+            }
         }
     }
 
     /// The agents whose role has changed, and whose turn is not over yet.
     pub fn outdated(&self) -> Vec<&AgentName> {
-        self.live
-            .iter()
-            .filter(|(_, live)| live.session.outdated && live.wish.is_none())
-            .map(|(agent, _)| agent)
-            .collect()
+        let waits = |agent: &RunningAgent| agent.process.is_outdated() && agent.process.is_staying();
+        self.agents.iter().filter(|(_, agent)| waits(agent)).map(|(name, _)| name).collect()
     }
 
-    pub fn plan(&self, config: &Config) -> Plan {
-        let mut plan = Plan { apply: self.config.other_settings(config), ..Plan::default() };
-        for agent in config.agents() {
-            let list = match self.live.get(agent) {
-                Some(live) if live.is_stopped() || live.wish == Some(Wish::Stop) => &mut plan.start,
-                Some(live) if live.session.config.as_ref().is_some_and(|old| !old.same_for(config, agent)) => {
-                    &mut plan.restart
-                }
-                Some(_) => &mut plan.keep,
-                None => &mut plan.start,
-            };
-            list.push(agent.clone());
+    /// Gives the lead the tasks of agents that are gone.
+    fn clear_up_after_removed(&mut self) {
+        let (config, lead) = (self.config.clone(), self.lead());
+        let is_gone = |name: &AgentName| !config.has_agent(name);
+        let mut orphans: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for task in self.tasks.unfinished().filter(|task| is_gone(&task.owner)) {
+            orphans.entry(task.owner.clone()).or_default().push(task.id);
         }
-        let removed = self.live.iter().filter(|(agent, live)| config.role_of(agent).is_none() && !live.is_stopped());
-        plan.stop = removed.map(|(agent, _)| agent.clone()).collect();
-        plan
+        for (agent, tasks) in orphans {
+            for id in &tasks {
+                self.tasks.hand_to(*id, &lead);
+            }
+            self.prompt(&lead, MessageBody::Orphaned { agent, tasks });
+        }
+        self.mailboxes.clear_up_after(is_gone);
+        self.topics.stop_waiting_for(is_gone);
     }
 }

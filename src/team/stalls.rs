@@ -1,151 +1,230 @@
-//! An agent that owes work and makes no progress: reminders, re-briefs, then the lead, then the user.
+//! Keeping the work moving: an agent that makes no progress, a team that is at a standstill, and API errors.
 
 use super::{
     Team,
-    live::{Owed, RunningAgent, Watch},
+    agenda::{AgentStep, Due},
+    state::{
+        agent::{
+            RunningAgent,
+            stall::{Awaited, Owed, Rung, SilenceStep},
+        },
+        progress::Standstill,
+    },
 };
 use crate::{
-    model::{Actor, AgentName, LogKind, MessageBody, Op, TaskState, ToolBatch, TopicId},
+    model::{
+        Actor, AgentName, Debt, Failure, LogEvent, MessageBody, ToolBatch,
+        op::{self, Op},
+    },
     text,
 };
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::Duration};
 
-/// The ladder's first rungs are re-briefs. This one tells the lead, and the next tells the user.
-pub const TELL_LEAD: u32 = 2;
-/// A call that has failed this often in a row, unchanged, is a loop.
-const REPEATS: u32 = 4;
+/// Agents that all tried again at once would hit a rate limit again. They go this far apart, or `stall_after`.
+const STAGGER: Duration = Duration::from_secs(3);
+
+pub(super) enum StallStep {
+    Climb,
+    /// It has a reason to be idle.
+    Excuse,
+    /// It owes nothing, and nothing is on its way to it.
+    LeaveLadder,
+}
 
 impl Team {
-    pub(super) fn reckon_owed(&mut self) {
-        let mut owed: BTreeMap<AgentName, Owed> = BTreeMap::new();
-        for task in self.saved.tasks.values().filter(|task| task.state == TaskState::Open) {
-            owed.entry(task.owner.clone()).or_default().tasks.push(task.id);
+    pub(super) fn refresh_owed(&mut self) {
+        let mut owed: BTreeMap<&AgentName, Owed> = BTreeMap::new();
+        for task in self.tasks.open() {
+            owed.entry(&task.owner).or_default().tasks.push(task.id);
         }
-        let undecided = |id: &TopicId| self.topics.get(id).is_some_and(|topic| topic.decision().is_none());
-        for (topic, ask) in self.saved.asks.iter().filter(|(id, _)| undecided(id)) {
-            let lead = ask.waiting_for.is_empty().then_some(&self.config.lead);
-            ask.waiting_for
-                .iter()
-                .chain(lead)
-                .for_each(|agent| owed.entry(agent.clone()).or_default().topics.push(*topic));
-        }
-        for agent in self.live.keys().cloned().collect::<Vec<_>>() {
-            let owed = owed.remove(&agent).unwrap_or_default();
-            if std::mem::replace(&mut self.live(&agent).owed, owed) != self.live[&agent].owed {
-                self.watch_afresh(&agent);
+        for (topic, waiting_for) in self.topics.pending() {
+            let lead = waiting_for.is_empty().then_some(&self.config.lead);
+            for name in waiting_for.iter().chain(lead) {
+                owed.entry(name).or_default().topics.push(topic);
             }
+        }
+        for (name, agent) in &mut self.agents {
+            agent.stall.set_owed(self.now.awake, owed.get(name).cloned().unwrap_or_default());
         }
     }
 
-    pub(super) fn watch_afresh(&mut self, agent: &AgentName) {
-        let since = self.now.awake;
-        let watch = &mut self.live(agent).watch;
-        *watch = Watch { since, awaits: watch.awaits.take(), ..Watch::default() };
+    pub(super) fn watch_afresh(&mut self, name: &AgentName) {
+        let now = self.now.awake;
+        self.agent_mut(name).stall.start_afresh(now);
     }
 
     /// Whatever was tried before the user's word, it is worth trying again after it.
-    pub(super) fn user_stepped_in(&mut self, agent: &AgentName) {
-        self.watch_afresh(agent);
-        self.progressed();
-        self.live(agent).session.trouble.iter_mut().for_each(|trouble| trouble.retrying = true);
+    pub(super) fn user_stepped_in(&mut self, name: &AgentName) {
+        self.watch_afresh(name);
+        self.progress.mark(self.now.awake);
+        self.agent_mut(name).trouble.mark_retrying();
     }
 
     /// Notes what an agent's operation says about why it may be idle next.
-    pub(super) fn has_asked(&mut self, agent: &AgentName, op: &Op) {
-        let awaits = match op {
-            Op::Read { .. } => return,
-            Op::Send { to, fyi: false, .. } if text::fold(to) == "user" => Some(Actor::User),
-            // Who exactly makes no difference.
-            Op::Send { fyi: false, .. } | Op::TopicOpen { .. } => Some(Actor::Teamctl),
-            _ => None,
-        };
-        let live = self.live(agent);
-        live.session.turn.iter_mut().for_each(|turn| turn.spoke = true);
-        if live.watch.awaits != Some(Actor::User) {
-            live.watch.awaits = awaits.or(live.watch.awaits.take());
+    pub(super) fn note_operation(&mut self, name: &AgentName, op: &Op) {
+        let agent = self.agent_mut(name);
+        match op {
+            Op::Read(_) => return,
+            Op::Send(op::Send { to, fyi: false, .. }) if text::fold(to) == "user" => {
+                agent.stall.begin_waiting(Awaited::User)
+            }
+            Op::Send(op::Send { fyi: false, .. }) | Op::TopicOpen(_) => agent.stall.begin_waiting(Awaited::Teammate),
+            _ => {}
         }
+        agent.turns.mark_spoke();
     }
 
-    pub(super) fn watch_tools(&mut self, agent: &AgentName, batch: &ToolBatch) {
-        let RunningAgent { session, watch, .. } = self.live(agent);
-        let (failed, edited) =
-            (std::mem::take(&mut session.tool_failed) || batch.rejected, std::mem::take(&mut session.editing));
-        let repeats = if session.failing.0 == batch.fingerprint { session.failing.1 } else { 0 };
-        (session.tool_running, session.failing) = (false, (batch.fingerprint, if failed { repeats + 1 } else { 0 }));
-        watch.stalled &= failed;
-        if edited && !failed {
-            // Its reminder is not owed again: an agent that edits and never reports must still reach the lead.
-            (watch.rung, watch.stalled) = (0, false);
-            self.progressed();
+    pub(super) fn watch_tools(&mut self, name: &AgentName, batch: &ToolBatch) {
+        if self.agents[name].stall.has_edited(batch) {
+            self.agent_mut(name).stall.leave_ladder();
+            self.progress.mark(self.now.awake);
         }
+        self.agent_mut(name).stall.tools_ended(batch);
     }
 
-    /// A teammate has ended its turn. With a task open and nobody told, nobody would know.
-    pub(super) fn watch_silence(&mut self, agent: &AgentName) {
-        let live = &self.live[agent];
-        let told = live.watch.awaits.is_some() || live.session.turn.as_ref().is_none_or(|turn| turn.spoke);
-        let will_wake = self.has_waking_mail(&agent.into());
-        if *agent == self.config.lead || live.owed.tasks.is_empty() || told || will_wake || self.finishing.is_some() {
+    /// A teammate is ending its turn. With a task open and nobody told, nobody would know.
+    pub(super) fn watch_silence(&mut self, name: &AgentName) {
+        let RunningAgent { turns, stall, .. } = &self.agents[name];
+        let (tasks, words) = (stall.owed().tasks.clone(), stall.last_words().to_owned());
+        let is_silent = turns.is_silent() && stall.awaits().is_none() && !self.mailboxes.has_waking(&name.into());
+        if *name == self.config.lead || tasks.is_empty() || !is_silent || self.finishing.is_some() {
             return;
         }
-        let (tasks, words) = (text::join(&live.owed.tasks), live.last_words.clone());
-        let (to, notice) = match live.watch.silences {
-            0 => (agent.into(), MessageBody::Reminder { tasks }),
-            1 => (self.lead(), MessageBody::TeammateSilent { agent: self.config.title(agent).into(), tasks, words }),
-            _ => return,
-        };
-        self.live(agent).watch.silences += 1;
-        self.mail(&Actor::Teamctl, &to, notice, true);
+        let step = self.agent_mut(name).stall.count_silence();
+        match step {
+            Some(SilenceStep::Remind) => self.prompt(name, MessageBody::Reminder { tasks }),
+            Some(SilenceStep::TellLead) => {
+                self.prompt(&self.lead(), MessageBody::TeammateSilent { agent: name.clone(), tasks, words })
+            }
+            None => {}
+        }
     }
 
-    pub(super) fn advance_stall(&mut self, agent: &AgentName) {
-        let RunningAgent { session, watch, owed, wish, .. } = &self.live[agent];
-        let is_lead = *agent == self.config.lead;
-        let delegated = is_lead && self.live.iter().any(|(other, live)| other != agent && !live.owed.is_empty());
+    pub(super) fn next_stall_step(&self, name: &AgentName) -> Option<Due<AgentStep>> {
+        let agent @ RunningAgent { process, turns, trouble, stall, .. } = &self.agents[name];
+        let others_owe = || self.agents.iter().any(|(other, agent)| other != name && !agent.stall.owed().is_empty());
+        let may_rest =
+            stall.owed().is_empty() || stall.awaits().is_some() || (*name == self.config.lead && others_owe());
         // A turn is owed too: one that never ends would otherwise hold the team up unseen.
-        let in_turn = session.turn.is_some();
-        if !in_turn && (owed.is_empty() || watch.awaits.is_some() || delegated) {
-            let settled = owed.is_empty() && !self.has_waking_mail(&agent.into());
-            let watch = &mut self.live(agent).watch;
-            (watch.stalled, watch.rung) = (false, if settled { 0 } else { watch.rung });
-            return;
+        if may_rest && !turns.is_in_turn() {
+            let is_free = stall.is_on_ladder() && stall.owed().is_empty() && !self.mailboxes.has_waking(&name.into());
+            let step =
+                if is_free { StallStep::LeaveLadder } else { stall.is_stalled().then_some(StallStep::Excuse)? };
+            return Some((Duration::ZERO, AgentStep::Stall(step)));
         }
-        let live = &self.live[agent];
-        let excused =
-            live.is_blocked() || session.trouble.is_some() || session.tool_running || (!in_turn && live.is_busy());
-        let at_the_top = watch.stalled && watch.rung > TELL_LEAD + 1;
-        if !live.is_ready() || wish.is_some() || excused || at_the_top {
-            return;
+        let in_background = turns.is_busy() && !turns.is_in_turn();
+        let is_held_up = turns.is_blocked() || trouble.error().is_some() || turns.is_running_tool() || in_background;
+        if !agent.is_ready() || !process.is_staying() || is_held_up {
+            return None;
         }
-        let looping = session.failing.1 >= REPEATS;
-        if !looping && !self.due(session.active.max(watch.since) + self.config.stall_after) {
-            return;
-        }
+        Some((stall.deadline(turns.last_active(), self.config.stall_after)?, AgentStep::Stall(StallStep::Climb)))
+    }
 
-        let now = self.now.awake;
-        let RunningAgent { session, watch, last_words, .. } = self.live(agent);
-        // The lead has nobody but the user to turn to.
-        let rung = watch.rung + u32::from(is_lead && watch.rung == TELL_LEAD);
-        let (was_stalled, words) = (watch.stalled, last_words.clone());
-        (watch.rung, watch.since, watch.stalled, session.failing.1) = (rung + 1, now, true, 0);
-        if !was_stalled {
-            self.record(
-                LogKind::Stall,
-                agent,
-                None,
-                if looping { "keeps repeating a call that fails" } else { "has made no progress" },
-            );
+    pub(super) fn take_stall_step(&mut self, name: &AgentName, step: StallStep) {
+        match step {
+            StallStep::Climb => self.climb_ladder(name),
+            StallStep::Excuse => self.agent_mut(name).stall.mark_not_stalled(),
+            StallStep::LeaveLadder => self.agent_mut(name).stall.leave_ladder(),
         }
-        if rung < TELL_LEAD {
-            self.mail(&Actor::Teamctl, &agent.into(), MessageBody::Stalled { looping }, true);
-        } else if rung == TELL_LEAD {
-            self.mail(
-                &Actor::Teamctl,
-                &self.lead(),
-                MessageBody::TeammateStalled { agent: self.config.title(agent).into(), words },
-                true,
-            );
+    }
+
+    fn climb_ladder(&mut self, name: &AgentName) {
+        let (now, is_lead) = (self.now.awake, *name == self.config.lead);
+        let stall = &self.agents[name].stall;
+        let (looping, words) = (stall.is_looping(), stall.last_words().to_owned());
+        if !stall.is_stalled() {
+            self.record(name, None, LogEvent::Stalled { looping });
         }
-        self.advance_stall(agent);
+        let rung = self.agent_mut(name).stall.climb(now, is_lead);
+        match rung {
+            Rung::Rebrief => self.prompt(name, MessageBody::Stalled { looping }),
+            Rung::TellLead => self.prompt(&self.lead(), MessageBody::TeammateStalled { agent: name.clone(), words }),
+            // It is among the team's needs from now on.
+            Rung::TellUser => {}
+        }
+    }
+
+    /// Everyone is idle, and the goal is not done.
+    pub(super) fn is_at_a_standstill(&self) -> bool {
+        let is_idle = |(name, agent): (&AgentName, &RunningAgent)| {
+            let RunningAgent { process, turns, trouble, .. } = agent;
+            let at_rest =
+                process.is_staying() && !turns.is_in_turn() && !turns.is_blocked() && trouble.error().is_none();
+            process.is_stopped() || (agent.is_ready() && at_rest && !self.mailboxes.has_waking(&name.into()))
+        };
+        let is_owing = self.tasks.unfinished().next().is_some()
+            || self.agents.values().any(|agent| !agent.stall.owed().is_empty());
+        (is_owing || self.run.has_unmet_goal()) && self.finishing.is_none() && self.agents.iter().all(is_idle)
+    }
+
+    pub(super) fn standstill_deadline(&self) -> Option<Duration> {
+        let last_active = self.agents.values().map(|agent| agent.turns.last_active()).max()?;
+        let in_background = self.agents.values().any(|agent| agent.turns.is_busy());
+        self.progress
+            .standstill_deadline(last_active, in_background, self.config.stall_after)
+            .filter(|_| self.is_at_a_standstill())
+    }
+
+    /// The lead is woken once. If that changes nothing, the user gets its last words.
+    pub(super) fn escalate_standstill(&mut self) {
+        let RunningAgent { process, stall, .. } = &self.agents[&self.config.lead];
+        let asked_user = stall.awaits() == Some(Awaited::User);
+        let words = stall.last_words().to_owned();
+        if asked_user || process.is_stopped() {
+            self.progress.escalate(Standstill::LeftToUser { notified: asked_user });
+        } else if self.progress.standstill() == Standstill::Nothing {
+            self.progress.escalate(Standstill::LeadWoken);
+            self.prompt(&self.lead(), MessageBody::AllIdle { debts: self.debts() });
+        } else if words.is_empty() {
+            self.progress.escalate(Standstill::LeftToUser { notified: false });
+        } else {
+            self.progress.escalate(Standstill::LeftToUser { notified: true });
+            self.mail(&Actor::Agent(self.lead()), &Actor::User, MessageBody::Standstill { words }, true);
+        }
+    }
+
+    fn debts(&self) -> Vec<Debt> {
+        let debt = |name: &AgentName| Debt {
+            agent: name.clone(),
+            // Those that wait are listed too: what they wait for may have been cancelled.
+            tasks: self.tasks.unfinished_of(name).map(|task| task.id).collect(),
+            topics: self.agents[name].stall.owed().topics.clone(),
+            stopped: self.agents[name].process.is_stopped(),
+        };
+        self.config.agents().map(debt).filter(|debt| !debt.tasks.is_empty() || !debt.topics.is_empty()).collect()
+    }
+
+    pub(super) fn next_error_retry(&self, name: &AgentName) -> Option<Due<AgentStep>> {
+        let at = self.agents[name].trouble.next_retry(self.now, self.config.stall_after)?;
+        let not_before = self.last_retry.map(|last| last + STAGGER.min(self.config.stall_after));
+        Some((at.max(not_before.unwrap_or_default()), AgentStep::RetryAfterError))
+    }
+
+    /// Has the agent try again, and the next one wait a moment.
+    pub(super) fn retry_in_turn(&mut self, name: &AgentName) {
+        self.last_retry = Some(self.now.awake);
+        self.retry(name);
+    }
+
+    /// The agents share a login, so if it works for one, it is worth another try for the rest.
+    pub(super) fn turn_succeeded(&mut self, name: &AgentName) {
+        if self.agents[name].trouble.has_been_failing() {
+            self.agent_mut(name).trouble.request_succeeded();
+            self.retry_all(|failure| failure == Failure::Login);
+        }
+    }
+
+    pub(super) fn retry_all(&mut self, wanted: impl Fn(Failure) -> bool) {
+        let is_wanted = |agent: &RunningAgent| agent.trouble.error().is_some_and(|(failure, _)| wanted(failure));
+        let names: Vec<_> =
+            self.agents.iter().filter(|(_, agent)| is_wanted(agent)).map(|(name, _)| name.clone()).collect();
+        for name in names {
+            self.retry(&name);
+        }
+    }
+
+    fn retry(&mut self, name: &AgentName) {
+        self.agent_mut(name).trouble.mark_retrying();
+        self.carry_on(name);
     }
 }

@@ -1,146 +1,102 @@
-//! The team as it is shown: each agent's state, and the listings.
+//! The team as views: its status, and what `read` lists.
 
-use super::{
-    Outcome, Ruling, Team,
-    live::{Halt, Phase, Wish},
-};
+use super::{Ruling, Team, operations::Outcome};
 use crate::{
     config::Role,
     model::{
-        Actor, AgentName, AgentState, AgentStatus, BoardView, Failure, LogKind, Need, Refusal, Reply, ReportedActivity,
-        Status, Subject, Topic, TopicId,
+        Activity, Actor, AgentName, AgentState, Refusal, Task, TaskId, Topic, TopicId,
+        op::{self, Subject},
     },
+    view::{AgentStatus, BoardView, NeedView, Reply, Status},
 };
 
 impl Team {
-    pub(super) fn read(&self, actor: &Actor, what: Subject, id: Option<u64>) -> Ruling {
-        let missing = |id| Refusal::NoSuch { what, id };
-        let topic = |topic: &Topic| Topic { waiting_for: self.waiting_for(topic.id), ..topic.clone() };
-        Ok(Outcome::View(match (what, id) {
-            (Subject::Team, _) => Reply::Status(Box::new(self.status())),
-            (Subject::Board, _) => Reply::Board(BoardView {
-                revision: self.saved.counters.revision,
-                entries: self.saved.entries.values().cloned().collect(),
-                problem: self.board_problem.as_ref().map(|problem| problem.cause.clone()),
-            }),
-            (Subject::Topics, None) => Reply::Topics(self.topics.values().map(topic).collect()),
+    pub fn read(&self, reader: &Actor, &op::Read { what, id }: &op::Read) -> Ruling {
+        let view: Reply = match (what, id) {
+            (Subject::Team, _) => self.status().into(),
+            (Subject::Board, _) => self.board_view().into(),
+            (Subject::Topics, None) => self.topics.all().into(),
             (Subject::Topic, None) => return Err(Refusal::NeedsId),
             (Subject::Topics | Subject::Topic, Some(id)) => {
-                Reply::Topic(topic(self.topics.get(&TopicId(id)).ok_or(missing(id))?))
+                self.topics.get(TopicId(id)).map_err(|_| Refusal::NoSuch { what, id })?.into()
             }
-            (Subject::Tasks, _) => {
-                let all = self.saved.tasks.values().chain(self.saved.finished_tasks.values());
-                let mut tasks: Vec<_> = all.filter(|task| id.is_none_or(|id| task.id.0 == id)).cloned().collect();
-                tasks.sort_by_key(|task| task.id);
-                id.filter(|_| tasks.is_empty()).map_or(Ok(Reply::Tasks(tasks)), |id| Err(missing(id)))?
+            (Subject::Tasks, None) => self.tasks.all().into(),
+            (Subject::Tasks, Some(id)) => vec![self.tasks.get(TaskId(id))?.clone()].into(),
+            (Subject::Messages, None) => {
+                return Ok(Outcome::Messages(self.mailboxes.latest(reader).into_iter().cloned().collect()));
             }
-            (Subject::Messages, _) => {
-                let mail: Vec<_> = self
-                    .latest(actor)
-                    .into_iter()
-                    .filter(|mail| id.is_none_or(|id| mail.id.0 == id))
-                    .cloned()
-                    .collect();
-                return id.filter(|_| mail.is_empty()).map_or(Ok(Outcome::Mail(mail)), |id| Err(missing(id)));
+            (Subject::Messages, Some(id)) => {
+                let found = self.mailboxes.latest(reader).into_iter().find(|message| message.id.0 == id);
+                return Ok(Outcome::Messages(vec![found.ok_or(Refusal::NoSuch { what, id })?.clone()]));
             }
-        }))
+        };
+        Ok(Outcome::View(view))
+    }
+
+    pub fn board_view(&self) -> BoardView {
+        BoardView {
+            revision: self.entries.revision(),
+            entries: self.entries.all().cloned().collect(),
+            problem: self.copies.problem().map(|problem| problem.cause.clone()),
+        }
+    }
+
+    pub fn topics_and_tasks(&self) -> (Vec<Topic>, Vec<Task>) {
+        (self.topics.all(), self.tasks.all())
     }
 
     pub fn status(&self) -> Status {
-        let needs = self.needs();
-        let agent = |(role, name): (&Role, &AgentName)| {
-            let (live, seat) = (&self.live[name], self.saved.seat(name));
-            let (state, detail) = self.state(name);
-            AgentStatus {
-                name: name.clone(),
-                role: role.name.clone(),
-                title: role.title.clone(),
-                lead: *name == self.config.lead,
-                state,
-                detail,
-                ready: live.is_ready() && state != AgentState::Starting,
-                pid: seat.process.filter(|_| !live.is_stopped()).map(|process| process.pid),
-                session_id: seat.conversation.clone(),
-                board_revision: seat.revision,
-                queued: self.queued(&name.into()),
-                open_tasks: self.saved.tasks.values().filter(|task| task.owner == *name).count(),
-                restarts: live.restarts,
-                resets_at: live.session.resets_at.filter(|_| state == AgentState::Limited),
-                context_percent: seat.context_percent,
-                cost_usd: seat.cost_usd,
-            }
-        };
+        let needs: Vec<_> = self.needs().iter().map(NeedView::from).collect();
+        let agents =
+            self.config.roles.iter().flat_map(|role| role.agents.iter().map(|name| self.agent_status(role, name)));
         Status {
             team: self.config.name.clone(),
             running: self.running,
-            goal: self.saved.run.goal.clone(),
-            board_revision: self.saved.counters.revision,
-            cost_usd: self.cost(),
-            budget_usd: self.config.budget_usd,
-            needs_user: needs.iter().map(Need::line).collect(),
-            needs,
-            agents: self
-                .config
-                .roles
-                .iter()
-                .flat_map(|role| role.agents.iter().map(move |name| (role, name)))
-                .map(agent)
-                .collect(),
+            started: self.run.started(),
+            runs_finished: self.history.runs().count(),
+            last_archive: self.history.runs().next_back().map(|run| run.archive.clone()),
+            goal: self.run.goal().map(String::from),
+            goal_done: self.run.summary().is_some(),
+            summary: self.run.summary().map(String::from),
+            board_revision: self.entries.revision(),
             changes: self.changes,
-            paused: self.saved.run.paused.is_some(),
-            goal_done: self.saved.run.done.is_some(),
-            summary: self.saved.run.done.clone(),
-            started: self.saved.run.started,
-            finishing: self.finish_progress(),
-            runs_finished: self.saved.past_runs.len(),
-            last_archive: self.saved.past_runs.values().next_back().map(|run| run.archive.clone()),
+            cost_usd: self.saved.cost_usd(),
+            budget_usd: self.config.budget_usd,
+            paused: self.run.paused().is_some(),
+            finishing: self.finish_progress().map(|progress| progress.to_string()),
+            needs_user: needs.iter().map(NeedView::line).collect(),
+            needs,
+            agents: agents.collect(),
             ..Status::default()
         }
     }
 
-    pub fn cost(&self) -> f64 {
-        self.saved.seats.values().fold(0.0, |sum, seat| sum + seat.cost_usd)
-    }
-
-    pub(super) fn state(&self, agent: &AgentName) -> (AgentState, String) {
-        use AgentState::{Blocked, Error, Idle, Limited, Stalled, Starting, Stopped, Working};
-        let live = &self.live[agent];
-        let session = &live.session;
-        let (state, detail) = match (&live.phase, &session.pulse, &session.trouble) {
-            (Phase::Stopped(Halt::Asked), ..) => (Stopped, ""),
-            (Phase::Stopped(Halt::Quit), ..) => (Stopped, "quit by the user"),
-            (Phase::Stopped(Halt::Failed(how)), ..) => (Stopped, how.as_str()),
-            (Phase::BehindLead, ..) => (Starting, "waits for the lead to start"),
-            (Phase::Due(_), ..) => (Starting, "restarting"),
-            (Phase::Ending, ..) if live.wish == Some(Wish::Stop) => {
-                (if session.turn.is_some() { Working } else { Idle }, AgentStatus::STOPPING)
+    fn agent_status(&self, role: &Role, name: &AgentName) -> AgentStatus {
+        let (agent, saved) = (&self.agents[name], self.saved.get(name));
+        let (state, activity) = match agent.state() {
+            (AgentState::Idle, Activity::Nothing) if self.run.paused().is_some() => {
+                (AgentState::Idle, Activity::Paused)
             }
-            (Phase::Ending, ..) => (Starting, "restarting"),
-            (_, Some(ReportedActivity::Blocked(what)), _) => (Blocked, what.as_str()),
-            _ if session.late => (Blocked, "has not started; it may be showing a dialog or a login"),
-            _ if !live.is_ready() => (Starting, ""),
-            (.., Some(trouble)) if trouble.failure == Failure::Limit => (Limited, trouble.words.as_str()),
-            (.., Some(trouble)) => (Error, trouble.words.as_str()),
-            _ if live.watch.stalled => (Stalled, "owes work, and is making no progress"),
-            (_, Some(ReportedActivity::Working(what)), _)
-                if what.is_empty() && session.turn.is_none() && session.background =>
-            {
-                (Working, "waits for a background job")
-            }
-            (_, Some(ReportedActivity::Working(what)), _) => (Working, what.as_str()),
-            _ if session.turn.is_some() => (Working, ""),
-            _ if !session.posts.is_empty() && !session.has_had_turn => (Working, ""),
-            _ if self.saved.run.paused.is_some() => (Idle, "paused"),
-            _ => (Idle, ""),
+            own => own,
         };
-        (state, detail.into())
-    }
-
-    pub(super) fn log_state(&mut self, agent: &AgentName) {
-        // The detail is left out: it can quote a command, and with it a secret.
-        let (state, _) = self.state(agent);
-        if std::mem::replace(&mut self.live(agent).logged, state) != state {
-            self.record(LogKind::State, agent, None, state.to_string());
+        AgentStatus {
+            name: name.clone(),
+            role: role.name.clone(),
+            title: role.title.clone(),
+            lead: *name == self.config.lead,
+            state,
+            detail: activity.to_string(),
+            activity,
+            ready: agent.is_ready(),
+            pid: saved.process().filter(|_| !agent.process.is_stopped()).map(|process| process.pid),
+            session_id: saved.conversation().map(String::from),
+            board_revision: saved.revision(),
+            queued: self.mailboxes.queued(&name.into()),
+            open_tasks: self.tasks.unfinished_of(name).count(),
+            restarts: agent.process.restarts(),
+            resets_at: agent.trouble.resets_at().filter(|_| state == AgentState::Limited),
+            context_percent: saved.context_percent(),
+            cost_usd: saved.cost_usd(),
         }
     }
 }

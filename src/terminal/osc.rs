@@ -36,7 +36,8 @@ impl OscReader {
                         bytes = bytes.get(bracket + 1..).unwrap_or_default();
                         continue;
                     };
-                    (self.state, bytes) = (State::Escape, &bytes[at + 1..]);
+                    self.state = State::Escape;
+                    bytes = &bytes[at + 1..];
                 }
                 State::Escape => {
                     self.state = match *first {
@@ -45,7 +46,8 @@ impl OscReader {
                         CANCEL | 0x1a | 0x20..=0x7e => State::Text,
                         _ => State::Escape,
                     };
-                    (self.length, bytes) = (0, rest);
+                    bytes = rest;
+                    self.length = 0;
                     self.head.clear();
                 }
                 State::String => {

@@ -15,10 +15,12 @@ impl Painter {
     /// `window` may be smaller than the frame, while another viewer sets the agent's size.
     pub fn paint(&mut self, frame: &Frame, window: Size) -> String {
         let mut out = String::from("\x1b[?2026h\x1b[?25l\x1b[?7l");
-        if self.size.replace(frame.size) != Some(frame.size) {
+        if self.size != Some(frame.size) {
+            self.size = Some(frame.size);
             out += "\x1b[0m\x1b[2J";
         }
-        let (old, new) = (std::mem::replace(&mut self.modes, frame.modes.clone()), &frame.modes);
+        let old = std::mem::replace(&mut self.modes, frame.modes.clone());
+        let new = &frame.modes;
         out.extend(old.private.iter().filter(|mode| !new.private.contains(mode)).map(|mode| format!("\x1b[?{mode}l")));
         out.extend(new.private.iter().filter(|mode| !old.private.contains(mode)).map(|mode| format!("\x1b[?{mode}h")));
         if old.keyboard != new.keyboard {
@@ -54,9 +56,8 @@ fn paint_row(out: &mut String, row: &Row, columns: usize) {
             };
         }
         out.push('m');
-        out.extend(text.chars().take_while(|c| {
-            used += c.width().unwrap_or(0);
-            used <= columns
-        }));
+        let widths = text.chars().map(|c| c.width().unwrap_or(0));
+        out.extend(text.chars().take(crate::text::fitting(widths.clone(), columns.saturating_sub(used))));
+        used += widths.sum::<usize>();
     }
 }

@@ -29,6 +29,11 @@ pub fn identify(pid: u32) -> Option<ProcessId> {
     id(look(ProcessesToUpdate::Some(&[pid]), ProcessRefreshKind::nothing())?.process(pid)?)
 }
 
+/// A child that has just been started, and may have ended already.
+pub fn identify_child(pid: u32) -> ProcessId {
+    identify(pid).unwrap_or(ProcessId { pid, started: 0 })
+}
+
 /// The process, its parent, and so on.
 pub fn ancestry(pid: u32) -> impl Iterator<Item = u32> {
     std::iter::successors(Some(pid), |pid| parent(*pid)).take(128)

@@ -45,6 +45,30 @@ fn on_a_full_disk_nothing_is_accepted_and_then_the_team_carries_on() {
 
 #[cfg(target_os = "linux")]
 #[test]
+fn on_a_full_disk_an_operation_that_fails_has_no_effect_and_the_log_catches_up() {
+    let rig = Rig::new(PAIR);
+    let state = rig.home.join(".local/state");
+    fs::create_dir_all(&state).unwrap();
+    // The database's last page may have room for a few small commits, so those are used up first.
+    let script = "teamctl up -d; teamctl send pm before --wait; teamctl status --json; cp WHITEBOARD.md before.md
+        cat /dev/zero > ~/.local/state/filler; while teamctl send user filler --fyi; do :; done
+        for op in 'rebrief pm --fresh' 'finish --force' 'board add refused' pause; do teamctl $op && echo accepted; done
+        cmp WHITEBOARD.md before.md; teamctl stop fe; rm ~/.local/state/filler
+        teamctl send pm afterwards --wait; teamctl status --json; teamctl log fe -n 1; teamctl down";
+    let run = with_mounts(&rig, &["--size", "4000000", "--tmpfs", state.to_str().unwrap()], script);
+    let out = run.ends(0, &["disk is full", "Stopping fe"]).out;
+    let [before, after, log] = out.lines().collect::<Vec<_>>()[..] else { panic!("{out}") };
+    let [before, after] = [before, after].map(|json| serde_json::from_str::<Status>(json).unwrap());
+    assert!(after.running && !after.paused && after.finishing.is_none(), "{after:?}");
+    assert_eq!((after.agents[0].pid, after.board_revision), (before.agents[0].pid, before.board_revision));
+    has(log, &["fe: stopped"]);
+    let afterwards = rig.hears("pm", "afterwards");
+    has(&afterwards.heard, &["before"]);
+    lacks(&afterwards.heard, &["refused", "The run is ending", "new conversation"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
 fn a_read_only_project_refuses_writes_and_can_still_be_read() {
     let rig = Rig::new(SOLO);
     rig.ok(&["board", "add", "Before"]);

@@ -30,6 +30,12 @@ env = { API_TOKEN = "hunter2", N = 1 }
 }
 
 #[test]
+fn a_syntax_error_inside_env_is_placed_and_not_quoted() {
+    let rig = Rig::new("[roles.pm]\nenv = {\n  A = \"a\",\n  TOKEN = \"hunter2,\n}\n");
+    lacks(&rig.run(&["check"]).ends(1, &["team.toml:4:"]).err, &["hunter2"]);
+}
+
+#[test]
 fn a_file_saved_on_windows_or_in_another_letter_case_works_like_a_clean_one() {
     let clean = Rig::new("[team]\nlead = \"fe\"\n[roles.pm]\n[roles.fe]\ndepends_on = [\"pm\"]\n");
     clean.write("roles/fe.md", "One\nTwo {{not a template}}\n");

@@ -31,7 +31,10 @@ fn format_1_opens_whole() {
 
     // FE's queue has one notice of every kind.
     rig.up();
-    has(&rig.hears("fe", "Still queued").new, &["Task 9 is yours", "Everyone is idle", "The retrospective is in"]);
+    let queue = rig.hears("fe", "Still queued");
+    has(&queue.new, &["Task 9 is yours", "Everyone is idle", "The retrospective is in"]);
+    has(&queue.new, &["wait for it: 10.", "qa has left the team", "with task 9 open", "QA (stopped;", "on topic 1."]);
+    has(&rig.ok(&["log", "--json"]), &[r#""text":"working","state":"working""#]);
     let retro = rig.ok(&["finish", "--force"]);
     has(&std::fs::read_to_string(retro.trim()).unwrap(), &["| Goal | First goal | Second goal |"]);
 }
@@ -51,6 +54,6 @@ fn the_last_good_copies_of_each_format_are_written_back_to_the_byte() {
         let read = |name| std::fs::read_to_string(archive.with_file_name(name)).unwrap();
         assert_eq!([read("WHITEBOARD.md"), read("DISCUSSIONS.md")], [whiteboard, discussions]);
         let database = rusqlite::Connection::open(rig.project.database()).unwrap();
-        assert_eq!(database.pragma_query_value(None, "user_version", |row| row.get(0)), Ok(2));
+        assert_eq!(database.pragma_query_value(None, "user_version", |row| row.get(0)), Ok(3));
     }
 }

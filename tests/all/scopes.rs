@@ -54,7 +54,10 @@ fn an_edit_in_scope_needs_no_prompt_and_one_outside_names_the_owner() {
 
 #[test]
 fn shell_writes_the_teams_own_files_and_destructive_git_are_refused() {
-    let rig = project(&TEAM.replace("title = \"QA\"", "title = \"QA\"\nallow = [\"Bash(git stash *)\"]"));
+    let rig = project(
+        &TEAM
+            .replace("title = \"QA\"", "title = \"QA\"\nallow = [\"Bash(git stash *)\", \"Bash(git reset --soft *)\"]"),
+    );
     let qa = ["echo x > new.ts", "cd src && sed -i.bak s/o/x/ app.ts", "cp tests/app.test.ts src/", "rm -rf src"];
     rig.act("qa", qa.map(Step::bash)).iter().for_each(|request| has(&request.new, &["It belongs to FE."]));
     has(&rig.act("pm", [Step::bash("echo x | tee src/app.ts")])[0].new, &["It belongs to FE."]);
@@ -70,6 +73,7 @@ fn shell_writes_the_teams_own_files_and_destructive_git_are_refused() {
     let [_, stash] = rig.act("qa", ["echo x > tests/made; cat src/app.ts > /dev/null", "git stash"].map(Step::bash));
     assert_eq!(rig.read("tests/made"), "x\n");
     has(&stash.new, &["not a git repository"]);
+    has(&rig.act("qa", [Step::bash("git reset --hard")])[0].new, &["could destroy your teammates'"]);
 }
 
 #[test]

@@ -103,3 +103,46 @@ fn an_agent_that_runs_teamctl_has_only_its_own_rights() {
     has(&rig.hears("pm", "from my shell").new, &["from FE"]);
     lacks(&rig.ok(&["log"]), &["forged"]);
 }
+
+#[test]
+fn the_schemas_list_each_argument_that_an_agent_may_give_and_nothing_else() {
+    let rig = Rig::started(SOLO);
+    let request = rig.poke("pm");
+    let schema = |name: &str| {
+        let tool = request.tools.iter().find(|tool| tool["name"] == format!("mcp__team__{name}")).unwrap();
+        (tool["input_schema"]["properties"].clone(), tool["input_schema"]["required"].clone())
+    };
+    let [text, number] = ["string", "integer"].map(|kind| json!({"type": kind}));
+    let after = json!({"type": "array", "items": number});
+    assert_eq!(schema("task_assign"), (json!({"to": text, "text": text, "after": after}), json!(["to", "text"])));
+    assert_eq!(schema("rebrief"), (json!({"agent": text, "note": text}), json!(["agent"])));
+    assert_eq!(schema("read").0["what"]["enum"], json!(["board", "topics", "topic", "tasks", "team", "messages"]));
+}
+
+#[test]
+fn in_a_stale_turn_a_wrong_task_number_is_still_called_wrong() {
+    let rig = Rig::started(SOLO);
+    rig.ok(&["task", "assign", "pm", "A job"]);
+    rig.hears("pm", "A job");
+    rig.until_state("pm", AgentState::Idle);
+    let done = |task: u32| Step::team("task_done", json!({"task": task, "summary": "x"}));
+    let gate = rig.busy("pm", done(1).and(done(9)).and(done(1)));
+    rig.ok(&["board", "add", "A new rule"]);
+    gate.open();
+    let results = rig.hears("pm", "there is no task 9");
+    assert_eq!(results.new.matches("The board changed while you were answering").count(), 2, "{}", results.new);
+}
+
+#[test]
+fn a_role_named_like_a_scope_can_be_given_a_lesson_and_one_too_many_is_refused_as_a_lesson() {
+    let rig = Rig::started("[roles.project]\n[roles.team]");
+    let lesson = |text: &str, scope: &str| Step::team("lesson", json!({"text": text, "scope": scope}));
+    let many = (3..=101).fold(Step::default(), |all, n| all.and(lesson(&format!("Lesson {n}"), "project")));
+    let [first, _, last] = rig.act("project", [lesson("Mine", "role:team"), lesson("Everyone's", "team"), many]);
+    has(&json!(first.tools).to_string(), &["role:project, role:team"]);
+    has(&last.new, &["Lesson 100 is proposed", "100 lessons already wait for the user"]);
+    has(
+        &rig.ok(&["lessons", "apply", "1", "2"]),
+        &["Lesson 1 is now in roles/team.md", "Lesson 2 is now in team.toml"],
+    );
+}

@@ -218,3 +218,14 @@ fn the_budget_and_pause_halt_at_a_tool_boundary_and_lose_nothing() {
     once(&rig.hears("pm", "cut short. Check").heard, "while paused");
     once(&rig.hears("pm", "posted before the pause").heard, "posted before the pause");
 }
+
+#[test]
+fn notify_is_a_job_that_may_act_as_the_user_and_whose_failure_is_logged() {
+    let rig = Rig::new("");
+    let notify = rig.executable("notify", &format!("{TEAMCTL} board add Seen >/dev/null; echo no display >&2; exit 7"));
+    rig.write("team.toml", &format!("[team]\nnotify = [{notify:?}]\n{SOLO}"));
+    rig.ok(&["up", "-d", "--trust"]);
+    let log = rig.terminal(&["log", "-f"], Size::default());
+    rig.act("pm", [Step::team("send", json!({"to": "user", "text": "Well?"}))]);
+    has(&log.shows("the notify command exited with status 7: no display"), &["user: posted: Seen"]);
+}

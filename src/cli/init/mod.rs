@@ -4,7 +4,7 @@ use super::output::note;
 use crate::{
     briefing::Preset,
     claude::Rule,
-    engine::{Setup, untrusted},
+    engine::{load_setup, untrusted},
     error::{Error, Result},
     files,
     model::{Language, TEAM_FILE},
@@ -38,8 +38,8 @@ impl Init {
         write(&root, self.preset, self.language)?.iter().for_each(|line| note(line));
         // The user asked for this file, so what it allows needs no confirming.
         let project = Project::find(&root)?;
-        let grants = untrusted(&project, &Setup::load(&project)?.config);
-        project.trust(&grants.into_iter().map(|(_, digest)| digest).collect::<Vec<_>>())?;
+        let grants = untrusted(&project, &load_setup(&project.root)?.config);
+        project.trust(grants.iter().map(|grant| grant.content.as_str()))?;
         note("Next: teamctl up \"your goal\"");
         Ok(())
     }
@@ -57,7 +57,8 @@ pub fn write(root: &Path, preset: Preset, language: Language) -> Result<Vec<Stri
     let survey = Survey::of(root);
     let broken = |_| Error::new(format!("the {preset} preset is broken"), "please report this");
     let mut team: DocumentMut = preset.team(language).parse().map_err(broken)?;
-    let (mut said, mut writers) = (Vec::new(), false);
+    let mut said = Vec::new();
+    let mut writers = false;
     for (key, role) in team.get_mut("roles").and_then(Item::as_table_mut).into_iter().flat_map(|roles| roles.iter_mut())
     {
         let file = format!("{}/{}.md", survey.roles_folder, key.get());

@@ -6,8 +6,9 @@ use super::{
 };
 use crate::{
     dashboard::app::{App, Mode, Spot, View},
-    model::{AgentStatus, Colour, Row, Size, TaskState},
+    model::{Colour, Row, Size, TaskState},
     text,
+    view::AgentStatus,
 };
 use ratatui::{
     Frame,

@@ -23,16 +23,11 @@ pub fn footer(frame: &mut Frame, app: &App, area: Rect) {
             let before = shown(input.value().chars().take(input.cursor()).collect()).width();
             let scroll = before.saturating_sub(usize::from(right.width.saturating_sub(1)));
             row(frame, left, vec![label.cyan().bold()]);
+            let mut rest = shown(input.value().into());
             let mut skipped = 0;
-            let rest = shown(input.value().into())
-                .chars()
-                .skip_while(|c| {
-                    skipped < scroll && {
-                        skipped += c.to_string().width();
-                        true
-                    }
-                })
-                .collect::<String>();
+            while skipped < scroll && !rest.is_empty() {
+                skipped += rest.remove(0).to_string().width();
+            }
             row(frame, right, vec![rest.into()]);
             return frame.set_cursor_position((right.x + before.saturating_sub(skipped) as u16, right.y));
         }

@@ -14,6 +14,7 @@ use super::{
     app::{App, Mode, View},
     input::HELP,
 };
+use crate::view::MessageView;
 use parts::{badge, column, paragraphs, row, scrolling};
 use ratatui::{
     Frame,
@@ -58,7 +59,10 @@ pub fn draw(frame: &mut Frame, app: &mut App) {
     footer::footer(frame, app, keys);
     popup(frame, app, body);
     if !app.colour {
-        frame.buffer_mut().content.iter_mut().for_each(|cell| (cell.fg, cell.bg) = (Color::Reset, Color::Reset));
+        for cell in &mut frame.buffer_mut().content {
+            cell.fg = Color::Reset;
+            cell.bg = Color::Reset;
+        }
     }
 }
 
@@ -70,7 +74,7 @@ fn popup(frame: &mut Frame, app: &mut App, body: Rect) {
         ),
         Mode::Inbox(letters) if letters.is_empty() => (" Your messages ", vec!["There are none.".into()]),
         Mode::Inbox(letters) => {
-            let letter = |letter: &crate::model::MessageView| {
+            let letter = |letter: &MessageView| {
                 let heading = Line::from(vec![letter.from.to_string().bold(), app.clock(letter.at, " %a %H:%M").dim()]);
                 [heading].into_iter().chain(paragraphs(&letter.text)).chain([Line::default()])
             };

@@ -3,8 +3,9 @@
 use super::parts::{column, marker, panel, row, visible};
 use crate::{
     dashboard::app::{App, View},
-    model::{AgentState, LogKind, Time, spells},
+    model::{AgentState, LogKind, Time},
     text,
+    view::spells,
 };
 use ratatui::{
     Frame,
@@ -74,7 +75,9 @@ pub fn timeline(frame: &mut Frame, app: &mut App, area: Rect) {
         });
         let mut cells = vec![None; width];
         for (range, sign) in states.chain(events) {
-            range.for_each(|at| cells[at] = cells[at].max(Some(sign)));
+            for at in range {
+                cells[at] = cells[at].max(Some(sign));
+            }
         }
         let mut spans = vec![marker(at == selected), column(&agent.title, name).bold()];
         spans.extend(cells.into_iter().map(|cell| cell.map_or(" ".into(), sign)));

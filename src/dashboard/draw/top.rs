@@ -2,9 +2,12 @@
 
 use super::parts::{badge, row};
 use crate::{
-    dashboard::app::{App, Spot, View},
-    model::Remedy,
+    dashboard::{
+        app::{App, Spot, View},
+        input::is_attendable,
+    },
     text,
+    view::TeamPhase,
 };
 use ratatui::{
     Frame,
@@ -23,14 +26,14 @@ pub const NEEDS_SHOWN: usize = 3;
 pub fn header(frame: &mut Frame, app: &App, title: Rect, goal: Rect) {
     let status = &app.status;
     let colour = match status.phase() {
-        "running" | "goal done" => Color::Green,
-        "down" => Color::Red,
-        _ => Color::Magenta,
+        TeamPhase::Running | TeamPhase::GoalDone => Color::Green,
+        TeamPhase::Down => Color::Red,
+        TeamPhase::Finishing | TeamPhase::Paused => Color::Magenta,
     };
     let pretend = if app.caption.is_some() { " (not real)" } else { "" };
     let totals = format!("board r{}  {}{pretend} ", status.board_revision, status.spent());
     let [left, right] = Layout::horizontal([Fill(1), Length(totals.width() as u16)]).areas(title);
-    let mut spans = vec![badge(&status.team, Color::Blue), " ".into(), status.phase().fg(colour).bold()];
+    let mut spans = vec![badge(&status.team, Color::Blue), " ".into(), status.phase().to_string().fg(colour).bold()];
     spans.extend(status.finishing.iter().map(|progress| format!("  {progress}").into()));
     spans.extend((!status.running && app.caption.is_none()).then(|| "  u starts it again".into()));
     row(frame, left, spans);
@@ -40,17 +43,17 @@ pub fn header(frame: &mut Frame, app: &App, title: Rect, goal: Rect) {
 }
 
 pub fn needs_user(frame: &mut Frame, app: &mut App, area: Rect) {
-    let (needs, mut lines) = (&app.status.needs, area.rows());
-    for ((at, need), line) in needs.iter().enumerate().take(NEEDS_SHOWN).zip(lines.by_ref()) {
+    let needs = &app.status.needs;
+    for ((at, need), line) in needs.iter().enumerate().take(NEEDS_SHOWN).zip(area.rows()) {
         let more = needs
             .len()
             .checked_sub(NEEDS_SHOWN + 1)
             .filter(|_| at + 1 == NEEDS_SHOWN)
             .map(|more| format!(" and {} more ", more + 1));
-        let key = match need.remedy() {
+        let key = match need.remedy {
+            _ if is_attendable(need) => "press n",
+            Some(_) => "press p",
             None => &need.command,
-            Some(Remedy::Resume) => "press p",
-            Some(_) => "press n",
         };
         let tail = format!("{} {key} ", more.unwrap_or_default());
         let [left, right] = Layout::horizontal([Fill(1), Max(tail.width() as u16)]).areas(line);
@@ -69,7 +72,7 @@ pub fn tab_bar(frame: &mut Frame, app: &mut App, area: Rect) {
         let count = match view {
             View::Board => app.board.entries.iter().rev().take_while(|entry| app.is_new(entry)).count(),
             View::Topics => app.topics.iter().filter(|topic| topic.decision().is_none()).count(),
-            View::Tasks => app.tasks.iter().filter(|task| task.state.unfinished()).count(),
+            View::Tasks => app.tasks.iter().filter(|task| task.state.is_unfinished()).count(),
             _ => 0,
         };
         let count = if count == 0 {

@@ -3,27 +3,29 @@
 mod edit;
 mod seed;
 
-use super::{AttemptError, Engine};
+use super::journal::{AttemptError, FileJournal};
 use crate::{
     board::{self, Discussions, Whiteboard},
+    briefing::Renderer,
     config::Config,
     error::{Error, Place, Result},
     files::{self, Stamp},
-    model::{Actor, BoardFile, Op, Subject},
+    model::{Actor, BoardFile},
+    team::Team,
 };
-use std::path::PathBuf;
+use std::{path::PathBuf, rc::Rc};
 
-/// The last good text of each file.
-#[derive(Default)]
+/// The last good text of each file, parsed.
+#[derive(Clone, Default)]
 pub struct Boards {
-    whiteboard: Whiteboard,
-    discussions: Discussions,
+    whiteboard: Rc<Whiteboard>,
+    discussions: Rc<Discussions>,
     disk: [Disk; 2],
     /// A decision could not be finished. Freeing the disk changes no stamp, so every look tries again.
     unfinished: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Disk {
     /// `None` until the file has been looked at.
     stamp: Option<Stamp>,
@@ -31,33 +33,45 @@ struct Disk {
     absent: bool,
     /// Why the file is not what is being served.
     problem: Option<Error>,
-    /// The text that the team was last shown, if it has been replaced since.
-    shown: Option<String>,
+}
+
+/// All that a change to the boards touches. In a transaction, these are its copies.
+pub struct BoardEditor<'a> {
+    pub boards: &'a mut Boards,
+    pub team: &'a mut Team,
+    pub files: &'a mut FileJournal,
+    pub renderer: &'a Renderer,
 }
 
 impl Boards {
-    pub(super) fn text(&self, file: BoardFile) -> &str {
-        if file == BoardFile::Whiteboard { &self.whiteboard.text } else { &self.discussions.text }
+    /// The boards as the team last saw them. The next look at the files finds whatever has changed since.
+    pub fn recall(team: &mut Team) -> Self {
+        let copy = |file| team.copies().text(file).unwrap_or_default().to_owned();
+        let whiteboard = Rc::new(Whiteboard::parse(copy(BoardFile::Whiteboard)));
+        let discussions = Rc::new(Discussions::parse(copy(BoardFile::Discussions)));
+        team.recall_topics(discussions.topics());
+        Self { whiteboard, discussions, ..Self::default() }
     }
 
-    fn set(&mut self, file: BoardFile, text: String) {
+    fn text(&self, file: BoardFile) -> &str {
         match file {
-            _ if text == self.text(file) => {}
-            BoardFile::Whiteboard => self.set_whiteboard(self.whiteboard.edited(text)),
-            BoardFile::Discussions => self.set_discussions(self.discussions.edited(text)),
+            BoardFile::Whiteboard => &self.whiteboard.text,
+            BoardFile::Discussions => &self.discussions.text,
         }
     }
 
-    fn set_whiteboard(&mut self, new: Whiteboard) {
-        self.disk[BoardFile::Whiteboard as usize]
-            .shown
-            .get_or_insert(std::mem::replace(&mut self.whiteboard, new).text);
+    fn disk(&mut self, file: BoardFile) -> &mut Disk {
+        &mut self.disk[file as usize]
     }
 
-    fn set_discussions(&mut self, new: Discussions) {
-        self.disk[BoardFile::Discussions as usize]
-            .shown
-            .get_or_insert(std::mem::replace(&mut self.discussions, new).text);
+    /// Takes the text that the file has, unless it is a whiteboard with a slip that hides entries.
+    fn accept(&mut self, config: &Config, file: BoardFile, text: String) -> Result<()> {
+        match file {
+            _ if text == self.text(file) => {}
+            BoardFile::Whiteboard => self.whiteboard = Rc::new(successor(config, &self.whiteboard, text)?),
+            BoardFile::Discussions => self.discussions = Rc::new(self.discussions.edited(text)),
+        }
+        Ok(())
     }
 }
 
@@ -83,84 +97,59 @@ pub(super) fn successor(config: &Config, old: &Whiteboard, text: String) -> Resu
     Err(Error::new(format!("{file}:{line}: {why}"), hint))
 }
 
-impl Engine {
-    /// Goes back to the stored copies, so that the next look at the files finds whatever has changed since.
-    pub(super) fn recall_boards(&mut self) {
-        for file in BoardFile::BOTH {
-            self.boards.set(file, self.team.saved.copies.text(file));
-        }
-        self.boards.disk = Default::default();
-        self.team.see_topics(self.boards.discussions.topics(), None);
-    }
-
-    /// Takes in hand edits before an operation.
-    pub(super) fn sync_boards(&mut self, op: &Op) {
-        match op {
-            Op::Up(_) => {}
-            // Looking at the status of a team that is down changes no file.
-            Op::Read { what: Subject::Team, .. } => self.look_at_boards(self.team.is_running()),
-            _ => self.look_at_boards(true),
-        }
-    }
-
-    /// Costs two `stat` calls if neither file has changed.
-    pub(super) fn look_at_boards(&mut self, repair: bool) {
-        let mut any = std::mem::take(&mut self.boards.unfinished);
-        for file in BoardFile::BOTH {
-            let stamp = Some(Stamp::of(&self.path(file)));
-            if self.boards.disk[file as usize].stamp == stamp {
-                continue;
-            }
-            any = true;
-            let found = read(self.config(), file);
-            let absent = found == Ok(None);
-            let problem = match found {
-                Ok(Some(text)) if file == BoardFile::Whiteboard && text != self.boards.text(file) => {
-                    successor(self.config(), &self.boards.whiteboard, text)
-                        .map(|new| self.boards.set_whiteboard(new))
-                        .err()
-                }
-                Ok(Some(text)) => {
-                    self.boards.set(file, text);
-                    None
-                }
-                Ok(None) => self.team.saved.copies.has(file).then(|| {
-                    let cause = format!("{} is missing or empty", self.config().file(file).display());
-                    Error::new(cause, "restore it, or run `teamctl up` to write the last good copy back")
-                }),
-                Err(error) => Some(error),
-            };
-            let disk = &mut self.boards.disk[file as usize];
-            (disk.stamp, disk.absent, disk.problem) = (stamp, absent, problem);
-        }
-        if !any {
+impl BoardEditor<'_> {
+    /// Takes in edits that were made by hand. Costs two `stat` calls if neither file has changed.
+    pub fn look(&mut self, repair: bool) {
+        let stamps = BoardFile::BOTH.map(|file| (file, Some(Stamp::of(&self.path(file)))));
+        let changed: Vec<_> =
+            stamps.into_iter().filter(|(file, stamp)| self.boards.disk[*file as usize].stamp != *stamp).collect();
+        if changed.is_empty() && !self.boards.unfinished {
             return;
         }
-        self.team.board_problem = self.boards.disk.iter().find_map(|disk| disk.problem.clone());
-        let can_repair =
-            repair && self.team.board_problem.is_none() && !self.boards.disk[BoardFile::Whiteboard as usize].absent;
-        if can_repair && let Err(AttemptError::Error(error)) = self.finish_decisions() {
-            let cause = format!("a decision is not on the board: {}", error.cause);
-            (self.team.board_problem, self.boards.unfinished) = (Some(Error { cause, ..error }), true);
+        for (file, stamp) in changed {
+            let disk = self.read_again(file);
+            *self.boards.disk(file) = Disk { stamp, ..disk };
         }
-        self.show_boards(&Actor::User);
+        let mut problem = self.boards.disk.iter().find_map(|disk| disk.problem.clone());
+        self.boards.unfinished = false;
+        if repair && problem.is_none() && !self.boards.disk(BoardFile::Whiteboard).absent {
+            let finished = self.finish_decisions();
+            if let Err(AttemptError::Failed(error)) = finished {
+                problem = Some(Error { cause: format!("a decision is not on the board: {}", error.cause), ..error });
+                self.boards.unfinished = true;
+            }
+        }
+        self.team.set_board_problem(problem);
+        self.show_team(&Actor::User);
     }
 
-    /// Shows the team each file that has changed.
-    fn show_boards(&mut self, by: &Actor) {
-        for file in [BoardFile::Discussions, BoardFile::Whiteboard] {
-            if let Some(old) = self.boards.disk[file as usize].shown.take() {
-                let by = self.team.saved.copies.has(file).then_some(by);
-                self.team.saved.copies.replace(file, &old, self.boards.text(file));
-                match file {
-                    BoardFile::Whiteboard => self.team.see_entries(self.boards.whiteboard.entries(), by),
-                    BoardFile::Discussions => self.team.see_topics(self.boards.discussions.topics(), by),
-                }
-            }
+    fn read_again(&mut self, file: BoardFile) -> Disk {
+        let config = self.team.config();
+        let found = read(config, file);
+        let absent = found == Ok(None);
+        let problem = match found {
+            Ok(Some(text)) => self.boards.accept(config, file, text).err(),
+            Ok(None) => self.team.copies().text(file).map(|_| {
+                let cause = format!("{} is missing or empty", config.file(file).display());
+                Error::new(cause, "restore it, or run `teamctl up` to write the last good copy back")
+            }),
+            Err(error) => Some(error),
+        };
+        Disk { stamp: None, absent, problem }
+    }
+
+    /// Shows the team each file that differs from its copy. The topics come first, since a decision's line cites one.
+    fn show_team(&mut self, by: &Actor) {
+        let Boards { whiteboard, discussions, .. } = &*self.boards;
+        if self.team.copies().text(BoardFile::Discussions).unwrap_or_default() != discussions.text {
+            self.team.see_discussions(&discussions.text, discussions.topics(), by);
+        }
+        if self.team.copies().text(BoardFile::Whiteboard).unwrap_or_default() != whiteboard.text {
+            self.team.see_whiteboard(&whiteboard.text, whiteboard.entries(), by);
         }
     }
 
     fn path(&self, file: BoardFile) -> PathBuf {
-        self.project.root.join(self.config().file(file))
+        self.team.config().root.join(self.team.config().file(file))
     }
 }

@@ -1,69 +1,66 @@
 //! Creating the two files, and keeping the rules and the constraints in step with team.toml.
 
-use super::{read, successor};
+use super::{BoardEditor, Boards, read, successor};
 use crate::{
-    briefing::Renderer,
     config::Config,
-    engine::{AttemptError, Engine},
+    engine::journal::AttemptError,
     error::Result,
-    files,
-    files::Stamp,
+    files::{self, Stamp},
     model::{Actor, BoardFile},
+    team::Team,
 };
-use std::{path::PathBuf, sync::Arc};
+use std::path::PathBuf;
 
-impl Engine {
+impl BoardEditor<'_> {
     /// Writes a file that is absent: from its last good copy if there is one, or else from its template.
     pub(super) fn create(&mut self, file: BoardFile, goal: Option<&str>) -> Result<(), AttemptError> {
-        if !self.boards.disk[file as usize].absent {
+        if !self.boards.disk(file).absent {
             return Ok(());
         }
-        let has_copy = self.team.saved.copies.has(file);
-        let text = if has_copy { self.boards.text(file).into() } else { self.renderer().seed(file, goal) };
+        let text = self.team.copies().text(file).map_or_else(|| self.renderer.seed(file, goal), String::from);
         files::make_folder_for(&self.path(file))?;
         self.write(file, &text)?;
-        self.boards.set(file, text);
-        self.show_boards(&Actor::Teamctl);
+        self.boards.accept(self.team.config(), file, text)?;
+        self.show_team(&Actor::Teamctl);
         Ok(())
     }
 
     /// Creates what is missing, and brings the rules and the constraints up to date. Returns the files that changed.
-    pub(in crate::engine) fn seed_boards(&mut self, goal: Option<&str>) -> Result<Vec<PathBuf>, AttemptError> {
-        let stamps = |engine: &Self| BoardFile::BOTH.map(|file| Stamp::of(&engine.path(file)));
-        let before = stamps(self);
-        self.boards.disk.iter_mut().for_each(|disk| disk.stamp = None);
-        self.look_at_boards(true);
+    pub fn seed(&mut self, goal: Option<&str>) -> Result<Vec<PathBuf>, AttemptError> {
+        let before = BoardFile::BOTH.map(|file| (file, Stamp::of(&self.path(file))));
+        // team.toml may name other files now.
+        self.boards.disk = Default::default();
+        self.look(true);
         for file in BoardFile::BOTH {
             self.create(file, goal)?;
-            self.boards.disk[file as usize].problem.clone().map_or(Ok(()), Err)?;
+            self.need_usable(file)?;
         }
-        self.team.board_problem = None;
-        if let Some(new) = self.boards.whiteboard.with_rules(&self.renderer().rules(goal), self.config().language) {
-            self.put_whiteboard(Some(new))?;
+        self.team.set_board_problem(None);
+        let with_rules = self.boards.whiteboard.with_rules(&self.renderer.rules(goal), self.team.config().language);
+        if with_rules.is_some() {
+            self.put_whiteboard(with_rules)?;
         }
-        for edit in self.team.constraint_edits() {
-            self.edit_boards(&edit, &Actor::Teamctl)?;
+        let edits = self.team.adopt_constraints();
+        for edit in edits {
+            self.apply(&edit, &Actor::Teamctl)?;
         }
         self.finish_decisions()?;
-        self.show_boards(&Actor::Teamctl);
-        let changed =
-            BoardFile::BOTH.into_iter().zip(before).zip(stamps(self)).filter(|((_, before), after)| before != after);
-        Ok(changed.map(|((file, _), _)| self.config().file(file).into()).collect())
+        self.show_team(&Actor::Teamctl);
+        let changed = before.into_iter().filter(|(file, stamp)| Stamp::of(&self.path(*file)) != *stamp);
+        Ok(changed.map(|(file, _)| self.team.config().file(file).into()).collect())
     }
+}
 
-    /// The files that `seed_boards` would change.
-    pub(in crate::engine) fn files_to_seed(&self, config: &Arc<Config>, goal: Option<&str>) -> Result<Vec<PathBuf>> {
-        let whiteboard = read(config, BoardFile::Whiteboard)?
-            .map(|text| successor(config, &self.boards.whiteboard, text))
-            .transpose()?;
-        let outdated = whiteboard.is_none_or(|board| {
-            let rules = Renderer::for_agents(config.clone()).rules(goal);
-            config.constraints != self.team.saved.run.constraints || board.with_rules(&rules, config.language).is_some()
+impl Boards {
+    /// The files that [`BoardEditor::seed`] would change, if `team` took on `config` and these were its rules.
+    pub fn files_to_seed(&self, config: &Config, team: &Team, rules: &str) -> Result<Vec<PathBuf>> {
+        let whiteboard =
+            read(config, BoardFile::Whiteboard)?.map(|text| successor(config, &self.whiteboard, text)).transpose()?;
+        let is_outdated = whiteboard.is_none_or(|board| {
+            config.constraints != team.run().constraints() || board.with_rules(rules, config.language).is_some()
         });
-        let files = [
-            outdated.then_some(BoardFile::Whiteboard),
-            read(config, BoardFile::Discussions)?.is_none().then_some(BoardFile::Discussions),
-        ];
+        let is_missing = read(config, BoardFile::Discussions)?.is_none();
+        let files = [is_outdated.then_some(BoardFile::Whiteboard), is_missing.then_some(BoardFile::Discussions)];
         Ok(files.into_iter().flatten().map(|file| config.file(file).into()).collect())
     }
 }

@@ -1,5 +1,4 @@
 use super::*;
-
 #[test]
 fn an_idle_team_has_no_alarm() {
     let mut bench = Bench::up(TRIO);
@@ -17,7 +16,7 @@ fn posts_stay_under_the_inboxs_rate_however_fast_they_are_taken() {
         bench.send("user", "fe", &n.to_string());
         bench.wait(0.05);
         posts += bench.waiting("fe");
-        assert!(posts as f64 <= 30.0 + bench.team.now.awake.as_secs_f64() / 2.0);
+        assert!(posts as f64 <= 30.0 + bench.team.now().awake.as_secs_f64() / 2.0);
         heard.extend(bench.take("fe"));
     }
     bench.wait(2.1);
@@ -44,7 +43,7 @@ fn a_dropped_post_is_retried_beside_a_background_job_and_again_once_the_inbox_wo
     bench.report("fe", Report::TurnEnded { turn: "1".into(), how });
     bench.send("user", "fe", "dropped");
     bench.wait(600.0);
-    assert_eq!(bench.inboxes.remove(&"fe".into()).unwrap().len(), 3);
+    assert_eq!(bench.outside.inboxes.remove(&"fe".into()).unwrap().len(), 3);
     bench.send("user", "fe", "taken");
     bench.answer("fe");
     bench.wait(20.0);
@@ -72,8 +71,7 @@ fn a_crash_repeats_only_the_unfinished_turns_mail_and_a_clean_stop_repeats_none(
             bench.ask("user", json!({"op": "stop", "agent": "fe"}));
         }
         bench.report("fe", killed());
-        bench.team.up(bench.team.config.clone(), None);
-        bench.settle();
+        bench.up_again(config(TRIO), None);
         bench.boot("fe");
         let (carry_on, messages): (Vec<_>, Vec<_>) =
             bench.take("fe").into_iter().partition(|mail| mail.body == MessageBody::CarryOn);
@@ -87,17 +85,17 @@ fn what_came_with_a_withdrawn_prompt_or_a_failed_hook_comes_again() {
     bench.ask("user", json!({"op": "send", "to": "fe", "text": "fyi", "fyi": true}));
     let (_, first) = bench.prompt("fe", None);
     bench.end_turn("fe", Ending::Interrupted);
-    assert_eq!((first.mail.len(), &bench.prompt("fe", None).1), (1, &first));
+    assert_eq!((first.messages.len(), &bench.prompt("fe", None).1), (1, &first));
     bench.report(
         "fe",
         Report::Undelivered(DeliveredContext {
-            mail: vec![MessageId(1)],
+            messages: vec![MessageId(1)],
             briefing: true,
             ..DeliveredContext::default()
         }),
     );
     let (_, again) = bench.tool("fe");
-    assert!(again.briefing.is_some() && again.mail == first.mail);
+    assert!(again.briefing.is_some() && again.messages == first.messages);
     assert_eq!(bench.tool("fe").1, Digest::default());
 }
 
@@ -112,8 +110,8 @@ fn a_late_interrupt_a_subagent_and_an_earlier_launch_change_nothing() {
         bench.report("fe", Report::ToolsDone { batch: ToolBatch::default(), subagent: true }).0,
         HookDecision::Pass
     );
-    assert!(bench.team.saved.seat(&"fe".into()).mid_turn);
-    assert_eq!((bench.state("fe"), bench.tool("fe").1.mail.len()), (AgentState::Working, 1));
+    assert!(bench.team.saved.get(&"fe".into()).is_mid_turn());
+    assert_eq!((bench.state("fe"), bench.tool("fe").1.messages.len()), (AgentState::Working, 1));
 }
 
 #[test]
@@ -123,7 +121,7 @@ fn escape_goes_only_to_a_running_turn_and_the_rebrief_waits_for_it() {
     for _ in 0..2 {
         bench.ask("user", json!({"op": "rebrief", "agent": "all", "interrupt": true}));
     }
-    assert_eq!((&bench.effects[..], bench.waiting("fe")), (&[Effect::Escape("fe".into())][..], 0));
+    assert_eq!((&bench.outside.effects[..], bench.waiting("fe")), (&[Effect::Escape("fe".into())][..], 0));
     bench.end_turn("fe", Ending::Interrupted);
     assert_eq!(bench.answer("fe"), ["rebrief", "rebrief"]);
 }

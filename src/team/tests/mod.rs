@@ -1,7 +1,6 @@
 //! The rules, with no process and a simulated clock.
 
 mod delivery;
-mod simulation;
 mod unattended;
 mod work;
 
@@ -9,110 +8,146 @@ use super::*;
 use crate::model::*;
 use serde_json::json;
 
-const TRIO: &str = "[roles.pm]\ntitle = 'PM'\n[roles.fe]\ntitle = 'FE'\nwrites = ['**', '!tests/**']\n\
+pub const TRIO: &str = "[roles.pm]\ntitle = 'PM'\n[roles.fe]\ntitle = 'FE'\nwrites = ['**', '!tests/**']\n\
     [roles.qa]\ntitle = 'QA'\ndepends_on = ['fe']\nwrites = ['tests/**']\n";
+const LIMITS: InboxLimits = InboxLimits { burst: 28, refill: Duration::from_millis(2050), queue: 40, bytes: 200_000 };
 
-fn config(toml: &str) -> Arc<Config> {
-    let (config, errors) = Config::parse("/project".as_ref(), toml).unwrap();
-    assert_eq!(errors, []);
-    Arc::new(config)
+pub fn config(toml: &str) -> Arc<Config> {
+    Arc::new(Config { notify: vec!["notify".into()], ..Config::of(toml).unwrap() })
 }
 
-fn killed() -> Report {
-    Report::Exited { how: "was killed".into(), killed: true }
+pub fn killed() -> Report {
+    Report::Exited(ExitCause::Signal(9))
 }
 
-fn actor(name: &str) -> Actor {
+pub fn spawned() -> Report {
+    Report::Spawned { process: ProcessId { pid: 1, started: 1 }, inbox_closed_by: None }
+}
+
+pub fn edit(path: &str) -> Report {
+    let writes = vec![Target { path: format!("/project/{path}").into(), is_folder: false }];
+    Report::ToolStarting { call: ToolCall { writes, editor: true, discards: Vec::new() }, subagent: false }
+}
+
+pub fn actor(name: &str) -> Actor {
     serde_json::from_value(json!(name)).unwrap()
 }
 
-/// A team, with the test playing the supervisor and the agents.
-struct Bench {
-    team: Team,
-    /// The posts that each agent has not taken yet.
-    inboxes: BTreeMap<AgentName, Vec<InboxBatch>>,
-    /// Every other effect.
-    effects: Vec<Effect>,
-    turns: u32,
+/// `up`, with two files that are there and empty.
+pub fn up(team: &mut Team, config: Arc<Config>, goal: Option<&str>) {
+    team.adopt(config);
+    if team.copies.text(BoardFile::Whiteboard).is_none() {
+        team.see_whiteboard("", [].iter(), &Actor::Teamctl);
+        team.see_discussions("", [].iter(), &Actor::Teamctl);
+    }
+    team.bring_up(goal.map(String::from));
 }
 
-impl Bench {
-    /// A team whose agents are all ready and idle.
-    fn up(toml: &str) -> Self {
-        let team = Team::new(config(toml), Saved::default(), Now::default());
-        let mut bench = Self { team, inboxes: BTreeMap::new(), effects: Vec::new(), turns: 0 };
-        bench.team.up(bench.team.config.clone(), None);
-        bench.settle();
-        for agent in bench.team.config.clone().agents() {
-            bench.boot(agent.as_str());
+/// The operation as an agent's tool call would give it, and what the files would make of its edit.
+pub fn ask(team: &mut Team, who: &str, op: serde_json::Value) -> Ruling {
+    let outcome = team.ask(&actor(who), &serde_json::from_value(op).unwrap())?;
+    let Outcome::Done { edit: Some(edit), .. } = &outcome else { return Ok(outcome) };
+    let mut lines: Vec<_> = team.entries.all().map(|entry| entry.line.clone()).collect();
+    let in_file = |topic| Topic { waiting_for: Vec::new(), ..topic };
+    let mut topics: BTreeMap<_, _> = team.topics.all().into_iter().map(|topic| (topic.id, in_file(topic))).collect();
+    match edit.clone() {
+        BoardEdit::Add { tag, text } => lines.push(BoardLine { tag, text, topic: None }),
+        BoardEdit::Retire(gone) => lines.retain(|line| *line != gone),
+        BoardEdit::Open { topic, question } => {
+            drop(topics.insert(topic, Topic { id: topic, question, ..Topic::default() }))
         }
-        bench.effects.clear();
-        bench
+        BoardEdit::Say { topic, tag, text } => {
+            topics.get_mut(&topic).unwrap().remarks.push(Remark::Opinion { by: tag, text })
+        }
+        BoardEdit::Decide { topic, decision, reason } => {
+            lines.retain(|line| line.topic != Some(topic));
+            lines.push(BoardLine { tag: "Decision".into(), text: decision.clone(), topic: Some(topic) });
+            topics.get_mut(&topic).unwrap().remarks.push(Remark::Decision { text: decision, reason, revised: false });
+        }
     }
+    team.see_discussions("", topics.values(), &actor(who));
+    team.see_whiteboard("", lines.iter(), &actor(who));
+    Ok(outcome)
+}
 
-    fn settle(&mut self) {
-        self.team.advance();
-        self.team.saved.tables().iter_mut().for_each(|(_, table)| table.keep());
-        for effect in std::mem::take(&mut self.team.effects) {
+/// Moves the clock to the next alarm, or to `until` if that comes first.
+pub fn tick(team: &mut Team, until: Duration) {
+    let next = team.alarm().map_or(until, |alarm| alarm.min(until));
+    team.set_time(Now { wall: team.now.wall + (next - team.now.awake), awake: next });
+}
+
+/// What the supervisor has been told to do.
+#[derive(Default)]
+pub struct Outside {
+    /// The posts that each agent has not taken yet.
+    pub inboxes: BTreeMap<AgentName, Vec<InboxBatch>>,
+    pub launches: BTreeMap<AgentName, LaunchId>,
+    /// Every effect but the posts.
+    pub effects: Vec<Effect>,
+}
+
+impl Outside {
+    pub fn take(&mut self, effects: Vec<Effect>) {
+        for effect in effects {
             match effect {
-                Effect::Post { agent, post } => self.inboxes.entry(agent).or_default().push(post),
-                Effect::Launch { ref agent, ref prompt, .. } => {
+                Effect::Post { agent, batch } => self.inboxes.entry(agent).or_default().push(batch),
+                Effect::Launch { ref agent, ref prompt, launch, .. } => {
                     self.inboxes.insert(agent.clone(), prompt.iter().cloned().collect());
+                    self.launches.insert(agent.clone(), launch);
                     self.effects.push(effect);
                 }
                 _ => self.effects.push(effect),
             }
         }
     }
+}
+
+/// A team, with the test playing the supervisor and the agents.
+struct Bench {
+    team: Team,
+    outside: Outside,
+    /// The id of each agent's running turn, or of its last.
+    turns: BTreeMap<AgentName, u32>,
+}
+
+impl Bench {
+    /// A team whose agents are all ready and idle.
+    fn up(toml: &str) -> Self {
+        let mut bench =
+            Self { team: Team::new(config(toml), LIMITS), outside: Outside::default(), turns: BTreeMap::new() };
+        bench.up_again(config(toml), None);
+        for agent in config(toml).agents() {
+            bench.boot(agent.as_str());
+        }
+        bench.outside.effects.clear();
+        bench
+    }
+
+    fn up_again(&mut self, config: Arc<Config>, goal: Option<&str>) {
+        up(&mut self.team, config, goal);
+        self.settle();
+    }
+
+    fn settle(&mut self) {
+        self.team.advance();
+        self.outside.take(self.team.take_effects());
+    }
 
     /// Lets time pass, stopping at each alarm as the supervisor would.
     fn wait(&mut self, seconds: f64) {
         let until = self.team.now.awake + Duration::from_secs_f64(seconds);
         while self.team.now.awake < until {
-            let next = self.team.alarm().map_or(until, |alarm| alarm.min(until));
-            self.team.now = Now { wall: self.team.now.wall + (next - self.team.now.awake), awake: next };
+            tick(&mut self.team, until);
             self.settle();
         }
     }
 
-    /// The operation as an agent's tool call would give it.
     fn try_ask(&mut self, who: &str, op: serde_json::Value) -> Ruling {
-        let outcome = self.team.ask(&actor(who), &serde_json::from_value(op).unwrap());
-        if outcome.is_err() {
-            self.team.saved.tables().iter_mut().for_each(|(_, table)| table.undo());
-        }
-        if let Ok(Outcome::Done { edit: Some(edit), .. }) = &outcome {
-            self.edit_boards(edit.clone(), &actor(who));
-        }
+        let mut copy = self.team.clone();
+        let outcome = ask(&mut copy, who, op)?;
+        self.team = copy;
         self.settle();
-        outcome
-    }
-
-    /// What the engine and the files would make of an edit.
-    fn edit_boards(&mut self, edit: BoardEdit, by: &Actor) {
-        let mut lines: Vec<_> = self.team.saved.entries.values().map(|entry| entry.line.clone()).collect();
-        let mut topics = self.team.topics.clone();
-        match edit {
-            BoardEdit::Add { tag, text } => lines.push(BoardLine { tag, text, topic: None }),
-            BoardEdit::Retire(gone) => lines.retain(|line| *line != gone),
-            BoardEdit::Open { topic, question } => {
-                drop(topics.insert(topic, Topic { id: topic, question, ..Topic::default() }))
-            }
-            BoardEdit::Say { topic, tag, text } => {
-                topics.get_mut(&topic).unwrap().remarks.push(Remark::Opinion { by: tag, text })
-            }
-            BoardEdit::Decide { topic, decision, reason } => {
-                lines.retain(|line| line.topic != Some(topic));
-                lines.push(BoardLine { tag: "Decision".into(), text: decision.clone(), topic: Some(topic) });
-                topics.get_mut(&topic).unwrap().remarks.push(Remark::Decision {
-                    text: decision,
-                    reason,
-                    revised: false,
-                });
-            }
-        }
-        self.team.see_topics(topics.values(), Some(by));
-        self.team.see_entries(lines.iter(), Some(by));
+        Ok(outcome)
     }
 
     #[track_caller]
@@ -125,52 +160,52 @@ impl Bench {
         self.ask(from, json!({"op": "send", "to": to, "text": text}));
     }
 
-    /// Makes a report, and returns the response with what a hook would then have been given.
+    /// Makes a report, and returns the decision with what a hook would then have been given.
     fn report(&mut self, agent: &str, report: Report) -> (HookDecision, Digest) {
         let agent = AgentName::from(agent);
-        let response = self.team.report(&agent, self.team.live[&agent].launch, report);
-        let digest = match &response {
-            HookDecision::Tell { fresh, .. } => self.team.digest(&agent, fresh),
-            HookDecision::Stale => self.team.digest(&agent, &[]),
-            _ => Digest::default(),
+        let decision = self.team.report(&agent, self.outside.launches[&agent], report);
+        let digest = match &decision {
+            HookDecision::Tell { fresh, .. } => Some(self.team.digest(&agent, fresh)),
+            HookDecision::Stale => Some(self.team.digest(&agent, &[])),
+            _ => None,
         };
-        if matches!(response, HookDecision::Tell { .. }) || digest != Digest::default() {
-            self.team.hand_over(&agent, &digest, digest.mail.len());
+        if let Some(digest) = &digest {
+            self.team.hand_over(&agent, digest, digest.messages.len());
         }
         self.settle();
-        (response, digest)
+        (decision, digest.unwrap_or_default())
     }
 
-    /// What a process that has just been launched reports. Returns its briefing.
-    fn boot(&mut self, agent: &str) -> Briefing {
-        self.report(agent, Report::Spawned { process: ProcessId { pid: 1, started: 1 }, inbox_closed_by: None });
-        let (_, digest) = self.report(agent, Report::Began { conversation: agent.into(), how: Beginning::Resumed });
+    /// What a process that has just been launched reports.
+    fn boot(&mut self, agent: &str) {
+        self.report(agent, spawned());
+        self.report(agent, Report::Began { conversation: agent.into(), how: Beginning::Resumed });
         self.report(agent, Report::Activity(ReportedActivity::Idle));
         self.report(agent, Report::ToolsListed);
         self.wait(0.25);
-        digest.briefing.unwrap()
     }
 
-    fn prompt(&mut self, agent: &str, post: Option<BatchId>) -> (HookDecision, Digest) {
+    fn prompt(&mut self, agent: &str, batch: Option<BatchId>) -> (HookDecision, Digest) {
         self.report(agent, Report::Activity(ReportedActivity::Working(String::new())));
-        let open = self.team.live[&agent.into()].session.turn.as_ref().map(|turn| turn.id.clone());
-        self.turns += 1;
-        self.report(agent, Report::Prompted { turn: open.unwrap_or(self.turns.to_string()), post })
+        let turn = self.turns.entry(agent.into()).or_default();
+        *turn += u32::from(!self.team.agents[&agent.into()].turns.is_in_turn());
+        let turn = turn.to_string();
+        self.report(agent, Report::Prompted { turn, batch })
     }
 
     /// The agent takes what is in its inbox, which begins a turn. Returns every message that reached its model.
     fn take(&mut self, agent: &str) -> Vec<Message> {
         let mut heard = Vec::new();
-        for post in self.inboxes.remove(&agent.into()).unwrap_or_default() {
+        for post in self.outside.inboxes.remove(&agent.into()).unwrap_or_default() {
             if let (HookDecision::Tell { .. }, digest) = self.prompt(agent, Some(post.id)) {
-                heard.extend(post.mail.into_iter().chain(digest.mail));
+                heard.extend(post.messages.into_iter().chain(digest.messages));
             }
         }
         heard
     }
 
     fn end_turn(&mut self, agent: &str, how: Ending) {
-        let turn = self.team.live[&agent.into()].session.turn.as_ref().map(|turn| turn.id.clone()).unwrap_or_default();
+        let turn = self.turns.get(&agent.into()).map(u32::to_string).unwrap_or_default();
         self.report(agent, Report::TurnEnded { turn, how });
         self.report(agent, Report::Activity(ReportedActivity::Idle));
     }
@@ -201,7 +236,7 @@ impl Bench {
     }
 
     fn waiting(&self, agent: &str) -> usize {
-        self.inboxes.get(&agent.into()).map_or(0, Vec::len)
+        self.outside.inboxes.get(&agent.into()).map_or(0, Vec::len)
     }
 }
 

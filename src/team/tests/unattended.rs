@@ -1,11 +1,10 @@
 //! Stalls, standstills, crashes, limits and pauses.
 
-use super::{
-    work::{assign, edit},
-    *,
+use super::{work::assign, *};
+use crate::{
+    model::AgentState::{Error, Idle, Limited, Stalled, Stopped, Working},
+    view::NeedView,
 };
-use crate::model::AgentState::*;
-
 const STALL: f64 = 300.0;
 
 /// FE has a task, has said that it is on it, and is idle.
@@ -23,8 +22,7 @@ fn owing() -> Bench {
 
 fn with_goal() -> Bench {
     let mut bench = Bench::up(TRIO);
-    bench.team.up(bench.team.config.clone(), Some("goal".into()));
-    bench.settle();
+    bench.up_again(config(TRIO), Some("goal"));
     assert_eq!(bench.answer("pm"), ["goal"]);
     bench
 }
@@ -34,14 +32,21 @@ fn fail(bench: &mut Bench, agent: &str, failure: Failure) {
     bench.end_turn(agent, Ending::Failed { failure, words: "API Error".into() });
 }
 
-fn notified(bench: &Bench) -> usize {
-    bench.effects.iter().filter(|effect| matches!(effect, Effect::Notify(_))).count()
+fn notified(bench: &Bench) -> Vec<NeedView> {
+    let need = |effect: &Effect| match effect {
+        Effect::StartJob(_, Job::Notify(need)) => Some(NeedView::from(need)),
+        _ => None,
+    };
+    bench.outside.effects.iter().filter_map(need).collect()
 }
 
 #[test]
 fn a_stall_gets_two_rebriefs_then_the_lead_then_the_user_and_no_kill() {
     let mut bench = owing();
-    bench.live("fe").watch.silences = 2;
+    // It has had its reminders.
+    for _ in 0..2 {
+        bench.team.agent_mut(&"fe".into()).stall.count_silence();
+    }
     for _ in 0..2 {
         bench.wait(STALL - 1.0);
         assert_eq!(bench.waiting("fe"), 0);
@@ -49,13 +54,16 @@ fn a_stall_gets_two_rebriefs_then_the_lead_then_the_user_and_no_kill() {
         assert_eq!((bench.answer("fe"), bench.state("fe")), (vec!["stalled".into()], Stalled));
     }
     bench.wait(STALL);
-    let told = &bench.inboxes[&"pm".into()][0].mail[0].body;
+    let told = &bench.outside.inboxes[&"pm".into()][0].messages[0].body;
     assert_eq!(
         (told, bench.needs()),
-        (&MessageBody::TeammateStalled { agent: "FE".into(), words: "fe's last words".into() }, String::new())
+        (&MessageBody::TeammateStalled { agent: "fe".into(), words: "fe's last words".into() }, String::new())
     );
     bench.wait(100.0 * STALL);
-    assert!(matches!(&bench.effects[..], [Effect::Notify(line)] if line.contains("teamctl rebrief --fresh fe")));
+    assert!(
+        matches!(&notified(&bench)[..], [need] if need.command == "teamctl rebrief --fresh fe")
+            && bench.outside.effects.len() == 1
+    );
     assert_eq!((bench.waiting("fe"), bench.team.alarm()), (0, None));
     bench.report("fe", edit("a"));
     bench.tool("fe");
@@ -71,7 +79,7 @@ fn these_are_not_stalls() {
         |bench| drop(bench.report("fe", Report::Activity(ReportedActivity::Working(String::new())))),
         |bench| drop(bench.report("fe", Report::Activity(ReportedActivity::Blocked("approve".into())))),
         |bench| {
-            let resets_at = Some(bench.team.now.wall + Duration::from_secs(9999));
+            let resets_at = Some(bench.team.now().wall + Duration::from_secs(9999));
             bench.report("fe", Report::Usage(Usage { conversation: "fe".into(), resets_at, ..Usage::default() }));
             bench.end_turn("fe", Ending::Failed { failure: Failure::Limit, words: String::new() });
         },
@@ -85,7 +93,7 @@ fn these_are_not_stalls() {
         }
         excuse(&mut bench);
         bench.wait(5.0 * STALL);
-        assert!(!bench.team.log.iter().any(|happening| happening.entry.kind == LogKind::Stall), "excuse {at}");
+        assert!(!bench.team.unstored_log().any(|entry| matches!(entry.event, LogEvent::Stalled { .. })), "excuse {at}");
     }
     let mut asleep = owing();
     asleep.team.now.wall += Duration::from_secs(86_400);
@@ -125,7 +133,7 @@ fn a_standstill_wakes_the_lead_once_and_then_gives_the_user_its_words() {
     assert_eq!(bench.needs(), "pm: everyone is idle; its last words were: pm's last words");
     bench.ask("user", json!({"op": "inbox", "all": false}));
     assert_eq!(bench.needs(), "everyone is idle, and the goal is not done");
-    assert_eq!((notified(&bench), bench.waiting("pm"), bench.team.alarm()), (1, 0, None));
+    assert_eq!((notified(&bench).len(), bench.waiting("pm"), bench.team.alarm()), (1, 0, None));
 
     bench.send("user", "pm", "yes");
     bench.take("pm");
@@ -139,7 +147,7 @@ fn a_lead_that_has_asked_the_user_is_left_alone() {
     let mut bench = with_goal();
     bench.send("pm", "user", "Which one?");
     bench.wait(9999.0);
-    assert_eq!((bench.waiting("pm"), notified(&bench), bench.needs()), (0, 1, "pm: Which one?".into()));
+    assert_eq!((bench.waiting("pm"), notified(&bench).len(), bench.needs()), (0, 1, "pm: Which one?".into()));
 }
 
 #[test]
@@ -147,22 +155,25 @@ fn an_agent_that_keeps_dying_backs_off_and_stops_and_one_that_was_quit_stays_sto
     let mut bench = Bench::up(TRIO);
     for delay in [0.0, 1.0, 2.0, 4.0] {
         bench.report("fe", killed());
-        assert_eq!(bench.effects.is_empty(), delay > 0.0);
+        assert_eq!(bench.outside.effects.is_empty(), delay > 0.0);
         bench.wait(delay);
-        assert!(matches!(&std::mem::take(&mut bench.effects)[..], [Effect::Launch { resume: Some(_), .. }]));
+        assert!(matches!(&std::mem::take(&mut bench.outside.effects)[..], [Effect::Launch { resume: Some(_), .. }]));
     }
     bench.report("fe", killed());
     bench.report("qa", Report::Quit);
-    bench.report("qa", Report::Exited { how: "exited".into(), killed: false });
+    bench.report("qa", Report::Exited(ExitCause::Status(0)));
     bench.wait(9999.0);
     assert_eq!((bench.state("fe"), bench.state("qa")), (Stopped, Stopped));
-    assert!(matches!(&bench.effects[..], [Effect::Notify(line)] if line.starts_with("fe: keeps dying")));
+    assert!(
+        matches!(&notified(&bench)[..], [need] if need.line().starts_with("fe: keeps dying"))
+            && bench.outside.effects.len() == 1
+    );
 }
 
 #[test]
 fn limited_agents_carry_on_after_the_reset_staggered_and_once() {
     let mut bench = Bench::up(TRIO);
-    let resets_at = Some(bench.team.now.wall + Duration::from_secs(1000));
+    let resets_at = Some(bench.team.now().wall + Duration::from_secs(1000));
     bench.send("user", "all", "go");
     for agent in ["pm", "fe", "qa"] {
         fail(&mut bench, agent, Failure::Limit);
@@ -238,13 +249,19 @@ fn the_budget_halts_at_the_next_tool_boundary_and_raising_it_loses_nothing() {
     bench.report("fe", Report::Usage(Usage { conversation: "fe".into(), cost_usd: 2.0, ..Usage::default() }));
     assert_eq!((bench.tool("fe").0, bench.take("qa")), (HookDecision::Halt, vec![]));
     assert!(matches!(bench.try_ask("user", json!({"op": "resume"})), Err(Refusal::OverBudget { .. })));
-    bench.team.up(config(&format!("[team]\nbudget_usd = 3\n{TRIO}")), None);
-    bench.settle();
+    bench.up_again(config(&format!("[team]\nbudget_usd = 3\n{TRIO}")), None);
     assert_eq!([bench.answer("fe"), bench.answer("qa")].concat(), ["carry_on", "message"]);
 }
 
-impl Bench {
-    fn live(&mut self, agent: &str) -> &mut RunningAgent {
-        self.team.live(&agent.into())
-    }
+#[test]
+fn a_notify_command_that_fails_is_logged_without_what_it_was_to_say() {
+    let mut bench = Bench::up(TRIO);
+    bench.report("fe", Report::Activity(ReportedActivity::Blocked("approve curl -H secret".into())));
+    let [Effect::StartJob(id, _)] = bench.outside.effects[..] else { panic!() };
+    bench.team.job_ended(
+        id,
+        JobEnd { cause: ExitCause::Status(2), output: "no display for fe: approve curl -H secret".into() },
+    );
+    let logged = bench.team.unstored_log().last().unwrap().worded(|_| String::new());
+    assert_eq!(logged.text, "the notify command exited with status 2: no display for fe: …");
 }

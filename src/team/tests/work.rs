@@ -1,18 +1,13 @@
 //! Topics, tasks and news.
 
 use super::*;
-
+use crate::model::op::Subject;
 pub fn assign(bench: &mut Bench, to: &str, after: &[u64]) {
     bench.ask("pm", json!({"op": "task_assign", "to": to, "text": "job", "after": after}));
 }
 
 fn decide(bench: &mut Bench, decision: &str) {
     bench.ask("pm", json!({"op": "topic_decide", "topic": 1, "decision": decision, "reason": "why"}));
-}
-
-pub fn edit(path: &str) -> Report {
-    let writes = vec![Target { path: format!("/project/{path}").into(), is_folder: false }];
-    Report::ToolStarting { call: ToolCall { writes, editor: true, discards: Vec::new() }, subagent: false }
 }
 
 #[test]
@@ -85,7 +80,7 @@ fn the_lead_hears_of_tasks_that_wait_for_a_cancelled_one_and_can_free_them() {
     assign(&mut bench, "fe", &[]);
     assign(&mut bench, "qa", &[1]);
     bench.ask("user", json!({"op": "task_cancel", "task": 1}));
-    assert_eq!(bench.take("pm")[0].body, MessageBody::Stranded { task: TaskId(1), waiting: "2".into() });
+    assert_eq!(bench.take("pm")[0].body, MessageBody::Stranded { task: TaskId(1), waiting: vec![TaskId(2)] });
     assert_eq!(bench.waiting("qa"), 0);
     bench.ask("pm", json!({"op": "task_reopen", "task": 2, "reason": "go ahead"}));
     assert_eq!(bench.answer("qa"), ["task"]);

@@ -4,8 +4,9 @@ mod tty;
 
 pub use serde_json::json;
 pub use teamctl::{
-    model::{AgentState, AgentStatus, Size, Status},
+    model::{AgentState, Size},
     rehearsal::{Gate, Purpose, Request, Step},
+    view::{AgentStatus, Status},
 };
 pub use tty::*;
 

@@ -1,0 +1,75 @@
+//! How a message, an answer or a refusal fills in its phrase.
+//!
+//! The rules hold ids, names and lists. A phrase is given titles, and each list as one text.
+
+use crate::{
+    config::Config,
+    model::{Answer, Debt, MessageBody, Refusal},
+    text,
+    view::spent,
+};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+/// A value whose `kind` names a phrase in one table of phrases.toml, and whose fields fill it in.
+pub trait Phrase: Serialize {
+    const TABLE: &'static str;
+
+    /// The fields that the phrase is given in another form than the value has them.
+    fn worded(&self, config: &Config) -> Value;
+}
+
+impl Phrase for MessageBody {
+    const TABLE: &'static str = "notice";
+
+    fn worded(&self, config: &Config) -> Value {
+        let debt = |Debt { agent, tasks, topics, stopped }: &Debt| json!({"agent": config.title(agent), "tasks": text::join(tasks), "topics": text::join(topics), "stopped": stopped});
+        match self {
+            Self::Copy { to, .. } => json!({"to": config.title(to)}),
+            Self::TaskResult { owner, .. } => json!({"owner": config.title(owner)}),
+            Self::Stranded { waiting, .. } => json!({"waiting": text::join(waiting)}),
+            Self::Orphaned { agent, tasks } => json!({"role": agent, "tasks": text::join(tasks)}),
+            Self::Reminder { tasks } => json!({"tasks": text::join(tasks)}),
+            Self::TeammateStalled { agent, .. } => json!({"agent": config.title(agent)}),
+            Self::TeammateSilent { agent, tasks, .. } => {
+                json!({"agent": config.title(agent), "tasks": text::join(tasks)})
+            }
+            Self::AllIdle { debts } => json!({"debts": debts.iter().map(debt).collect::<Vec<_>>()}),
+            _ => json!({}),
+        }
+    }
+}
+
+impl Phrase for Answer {
+    const TABLE: &'static str = "answer";
+
+    fn worded(&self, config: &Config) -> Value {
+        match self {
+            Self::Sent { to, stopped, .. } => json!({"to": text::join(to), "stopped": text::join(stopped)}),
+            Self::Rebriefed { agents, stopped } => {
+                json!({"agents": text::join(agents), "stopped": text::join(stopped)})
+            }
+            Self::Opened { asked, .. } => json!({"asked": config.titles(asked)}),
+            Self::Assigned { to, stopped, .. } => json!({"to": config.title(to), "stopped": text::join(stopped)}),
+            Self::Cancelled { waiting, .. } => json!({"waiting": text::join(waiting)}),
+            _ => json!({}),
+        }
+    }
+}
+
+impl Phrase for Refusal {
+    const TABLE: &'static str = "refusal";
+
+    fn worded(&self, config: &Config) -> Value {
+        match self {
+            Self::NoSuchAgent { known, .. } | Self::NoSuchConnection { known, .. } => {
+                json!({"known": text::join(known)})
+            }
+            Self::NotOwner { owner, .. } => json!({"owner": config.title(owner)}),
+            Self::OutOfScope { owners, .. } => json!({"owners": config.role_titles(owners)}),
+            Self::OverBudget { cost_usd, budget_usd } => json!({"spent": spent(*cost_usd, *budget_usd)}),
+            Self::Unfinished { tasks, topics } => json!({"tasks": text::join(tasks), "topics": text::join(topics)}),
+            _ => json!({}),
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! What one subscriber has been sent, and what it is to be sent next.
+
+use super::Engine;
+use crate::{
+    model::{LogEntry, LogPosition},
+    text,
+    view::{Interest, LOG_LENGTH, Status, Update},
+};
+
+/// An update has this many columns of a long message. `teamctl log` has all of it.
+const LOG_TEXT: usize = 4000;
+
+pub struct Subscription {
+    interest: Interest,
+    /// The last status that was sent, and where the log ended then.
+    sent: Option<(Status, LogPosition)>,
+}
+
+impl Subscription {
+    pub fn new(interest: Interest) -> Self {
+        Self { interest, sent: None }
+    }
+}
+
+impl Engine {
+    /// What has changed since the subscription's last update, if anything has.
+    pub fn update(&mut self, subscription: &mut Subscription) -> Option<Update> {
+        let now = (self.complete(self.team().status()), self.ledger.store().log_end());
+        if subscription.sent.as_ref() == Some(&now) {
+            return None;
+        }
+        let (status, before) = (&now.0, subscription.sent.as_ref());
+        let mut update = Update { is_first: before.is_none(), status: status.clone(), ..Update::default() };
+        if subscription.interest == Interest::Everything {
+            let board_changed = before.is_none_or(|(before, _)| before.board_revision != status.board_revision);
+            let work_changed = before.is_none_or(|(before, _)| before.changes != status.changes);
+            update.board = board_changed.then(|| self.team().board_view());
+            update.work = work_changed.then(|| self.team().topics_and_tasks());
+            update.log = self.log_since(before.map_or(self.team().run().log_start(), |(_, position)| *position));
+        }
+        subscription.sent = Some(now);
+        Some(update)
+    }
+
+    fn log_since(&self, after: LogPosition) -> Vec<LogEntry> {
+        let started = self.team().run().started();
+        let entries = self.ledger.store().log(after, None, Some(LOG_LENGTH as u32)).unwrap_or_default();
+        let this_run =
+            entries.into_iter().map(|(_, entry)| entry).filter(|entry| started.is_none_or(|at| entry.at >= at));
+        this_run.map(|entry| LogEntry { text: text::clip(&entry.text, LOG_TEXT), ..entry }).collect()
+    }
+}

@@ -1,0 +1,32 @@
+//! The result of an operation that was carried out. Each variant is a phrase under `[answer]` in phrases.toml.
+
+use super::ids::{Actor, AgentName, EntryId, LessonId, TaskId, TopicId};
+use serde::Serialize;
+
+/// `stopped` are those who will hear of it only at their next start.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Answer {
+    Sent { to: Vec<Actor>, stopped: Vec<AgentName>, paused: bool },
+    Rebriefed { agents: Vec<AgentName>, stopped: Vec<AgentName> },
+    Restarting { agents: Vec<AgentName> },
+    Stopping { agents: Vec<AgentName> },
+    Added { entry: EntryId },
+    Retired { entry: EntryId },
+    Proposed,
+    Opened { topic: TopicId, asked: Vec<AgentName> },
+    Said { topic: TopicId },
+    Decided { topic: TopicId, revised: bool },
+    Assigned { task: TaskId, to: AgentName, waiting: bool, stopped: Vec<AgentName> },
+    TaskDone { task: TaskId },
+    Reopened { task: TaskId },
+    Cancelled { task: TaskId, waiting: Vec<TaskId> },
+    Paused,
+    Resumed,
+    GoalDone,
+    Retro,
+    Lesson { lesson: LessonId },
+    Finishing,
+    LessonApplied { lesson: LessonId, file: String, changed: bool },
+    LessonDropped { lesson: LessonId },
+}

@@ -1,0 +1,53 @@
+//! What only the user can deal with.
+
+use super::{
+    ids::AgentName,
+    message::Message,
+    status::{Activity, Death, Pause},
+};
+use crate::error::Error;
+use std::sync::Arc;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Need {
+    Agent(AgentName, AgentNeed),
+    /// A board file cannot be used, and its last good copy is being served.
+    BoardFile(Error),
+    Paused {
+        why: Pause,
+        budget_usd: Option<f64>,
+    },
+    /// Everyone is idle, and the goal is not done.
+    Standstill {
+        lead: AgentName,
+        lead_stopped: bool,
+    },
+    Unread {
+        latest: Arc<Message>,
+        earlier: usize,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum AgentNeed {
+    Blocked(Activity),
+    Died(Death),
+    /// `words` are the API's.
+    Login {
+        words: String,
+    },
+    KeepsFailing {
+        words: String,
+    },
+    Stalled {
+        in_turn: bool,
+    },
+    StoppedWithWork,
+    /// Its posts get no receipt.
+    Deaf,
+    NoTools,
+    /// A setting of the user's keeps posts from being delivered.
+    InboxClosed {
+        setting: String,
+    },
+}

@@ -1,0 +1,112 @@
+//! Why something was not done. Each variant is a phrase under `[refusal]` in phrases.toml, of two lines: the cause,
+//! and what to do instead.
+
+use super::{
+    ids::{Actor, AgentName, EntryId, LessonId, RoleName, TaskId, TopicId},
+    op::{OpKind, Subject},
+    work::TaskState,
+};
+use serde::Serialize;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Refusal {
+    NoSuchAgent {
+        name: String,
+        known: Vec<String>,
+    },
+    NoSuch {
+        what: Subject,
+        id: u64,
+    },
+    NeedsId,
+    Empty {
+        field: &'static str,
+    },
+    TooLong {
+        field: &'static str,
+        bytes: usize,
+        limit: usize,
+    },
+    ToSelf,
+    MailboxFull {
+        to: Actor,
+        limit: usize,
+    },
+    UserOnly,
+    LeadOnly {
+        tool: OpKind,
+    },
+    BadArguments {
+        problem: String,
+    },
+    TeamDown,
+    /// A post that came twice, or at a time when it cannot be acted on. It is not lost.
+    PostHeld,
+    TeammatesOnly,
+    AlreadyPosted {
+        entry: EntryId,
+    },
+    AlreadyDecided {
+        topic: TopicId,
+    },
+    NoSuchConnection {
+        name: String,
+        known: Vec<String>,
+    },
+    NotOwner {
+        task: TaskId,
+        owner: AgentName,
+    },
+    TaskOver {
+        task: TaskId,
+        state: TaskState,
+    },
+    TooManyTasks {
+        limit: usize,
+    },
+    UnreadCorrection {
+        task: TaskId,
+    },
+    /// The board changed while the model was answering. The news follows.
+    Stale,
+    BoardFile {
+        path: String,
+        is_lead: bool,
+    },
+    TeamFile {
+        path: String,
+    },
+    /// `owners` may edit it.
+    OutOfScope {
+        path: String,
+        owners: Vec<RoleName>,
+    },
+    Discards {
+        command: String,
+    },
+    Paused,
+    OverBudget {
+        cost_usd: f64,
+        budget_usd: Option<f64>,
+    },
+    Unfinished {
+        tasks: Vec<TaskId>,
+        topics: Vec<TopicId>,
+    },
+    OtherGoal {
+        goal: String,
+    },
+    NoRun,
+    Finishing,
+    AgentsOnly,
+    NoSuchLesson {
+        lesson: LessonId,
+    },
+    TooManyLessons {
+        limit: usize,
+    },
+    LessonApplied {
+        lesson: LessonId,
+    },
+}

@@ -1,0 +1,235 @@
+//! What agents report: conversations, turns, tool calls and cost.
+
+use super::{
+    Team,
+    agenda::{AgentStep, Due},
+    state::agent::turns::TurnStep,
+};
+use crate::{
+    model::{
+        AgentName, BatchId, Beginning, Ending, LaunchId, LogEvent, MessageId, Objection, Refusal, Report, ToolBatch,
+        ToolCall,
+    },
+    text,
+};
+use std::path::PathBuf;
+
+/// The answer to a report, before it is put into words.
+#[derive(Debug, PartialEq)]
+pub enum HookDecision {
+    Pass,
+    /// Give it what it has yet to hear. `fresh` messages have just arrived, and need no repeating.
+    Tell {
+        fresh: Vec<MessageId>,
+        refusals: Vec<Refusal>,
+    },
+    Refuse(Refusal),
+    /// Say why a call was denied, and nothing else.
+    Explain(Refusal),
+    /// Refuse the call, with the news that it would have missed.
+    Stale,
+    /// Run the call without a prompt.
+    Allow,
+    /// End the turn: the team is paused.
+    Halt,
+}
+
+impl Team {
+    pub fn report(&mut self, name: &AgentName, launch: LaunchId, report: Report) -> HookDecision {
+        self.refresh_derived();
+        let now = self.now.awake;
+        let Some(agent) = self.agents.get_mut(name).filter(|agent| agent.process.is_current(launch)) else {
+            let is_call = matches!(report, Report::ToolStarting { .. });
+            return if is_call { HookDecision::Refuse(Refusal::TeamDown) } else { HookDecision::Pass };
+        };
+        // A status line is redrawn, and an activity repeated, without anything having happened.
+        let is_news = match &report {
+            Report::Usage(_) => false,
+            Report::Activity(activity) => Some(activity) != agent.turns.reported(),
+            _ => true,
+        };
+        if is_news {
+            agent.turns.mark_active(now);
+            agent.startup.mark_alive();
+        }
+        match report {
+            Report::Spawned { process, inbox_closed_by } => {
+                agent.outbox.set_closed_by(inbox_closed_by);
+                self.saved.edit(name).set_process(Some(process));
+            }
+            Report::Began { conversation, how } => return self.began(name, conversation, how),
+            Report::ToolsListed => agent.startup.server_listed_tools(now),
+            Report::ToolsGone => agent.startup.server_ended(now),
+            Report::Prompted { turn, batch } => return self.prompted(name, turn, batch),
+            Report::ToolStarting { call, subagent } => return self.tool_starting(name, &call, subagent),
+            Report::ToolFailed => agent.stall.mark_tool_failed(),
+            Report::ToolsDone { batch, subagent } => return self.tools_done(name, &batch, subagent),
+            Report::TurnEnded { turn, how } => self.turn_ended(name, &turn, how),
+            Report::Activity(activity) => agent.turns.set_reported(activity),
+            Report::Usage(usage) if self.saved.get(name).conversation() == Some(&usage.conversation) => {
+                agent.trouble.set_resets_at(usage.resets_at);
+                self.saved.edit(name).meter(&usage, agent.turns.has_had_turn());
+            }
+            Report::Usage(_) => {}
+            Report::Quit => agent.process.mark_quit(),
+            Report::Exited(cause) => self.exited(name, cause),
+            Report::Undelivered(delivered) => self.take_back(name, &delivered),
+        }
+        HookDecision::Pass
+    }
+
+    fn began(&mut self, name: &AgentName, conversation: String, how: Beginning) -> HookDecision {
+        if self.agents[name].process.resume_failed() {
+            self.record(name, None, LogEvent::CouldNotResume);
+        }
+        if !self.agents[name].startup.has_begun() && self.saved.get(name).is_mid_turn() {
+            self.take_up_turn(name);
+        }
+        let agent = self.agent_mut(name);
+        agent.process.mark_began();
+        agent.startup.mark_began();
+        agent.awareness.want_briefing();
+        self.history.mark_started();
+        self.saved.edit(name).begin_conversation(conversation, how);
+        match how {
+            Beginning::Compacted => self.record(name, None, LogEvent::Compacted),
+            Beginning::Cleared => {
+                self.record(name, None, LogEvent::Cleared);
+                self.mailboxes.repeat_held(&name.into());
+                self.close_turn(name);
+            }
+            Beginning::New | Beginning::Resumed => {}
+        }
+        HookDecision::Tell { fresh: Vec::new(), refusals: Vec::new() }
+    }
+
+    /// With no `batch`, the user typed the prompt.
+    fn prompted(&mut self, name: &AgentName, turn: String, batch: Option<BatchId>) -> HookDecision {
+        let receipt = batch.map(|batch| self.take_receipt(name, batch));
+        let fresh = match receipt {
+            Some(Err(refusal)) => return HookDecision::Refuse(refusal),
+            Some(Ok(fresh)) => fresh,
+            None => Vec::new(),
+        };
+        let agent = self.agent_mut(name);
+        agent.turns.prompted(turn, fresh.is_empty());
+        agent.trouble.turn_began();
+        self.saved.edit(name).begin_turn();
+        if batch.is_none() {
+            self.agent_mut(name).stall.end_waiting();
+            self.user_stepped_in(name);
+        }
+        HookDecision::Tell { fresh, refusals: Vec::new() }
+    }
+
+    fn tool_starting(&mut self, name: &AgentName, call: &ToolCall, subagent: bool) -> HookDecision {
+        if !subagent {
+            self.agent_mut(name).turns.tool_started();
+        }
+        if let Some(objection) = self.config.policy(name).objection(call) {
+            return HookDecision::Refuse(self.refuse_call(name, objection));
+        }
+        if !call.writes.iter().any(|target| target.path.starts_with(&self.config.root)) {
+            return HookDecision::Pass;
+        }
+        if !subagent && self.is_stale(name) {
+            self.mark_stale(name);
+            return HookDecision::Stale;
+        }
+        self.agent_mut(name).stall.mark_editing();
+        if call.editor { HookDecision::Allow } else { HookDecision::Pass }
+    }
+
+    /// Logs the guard's objection, and returns what the agent is to be told.
+    fn refuse_call(&mut self, name: &AgentName, objection: Objection) -> Refusal {
+        self.record(name, None, LogEvent::Refused(objection.clone()));
+        let shown = |path: PathBuf| text::line(&path.to_string_lossy());
+        match objection {
+            Objection::Discards { subcommand } => Refusal::Discards { command: subcommand },
+            Objection::BoardFile { board, .. } => {
+                Refusal::BoardFile { path: shown(board), is_lead: *name == self.config.lead }
+            }
+            Objection::TeamFile { path } => Refusal::TeamFile { path: shown(path) },
+            Objection::OutOfScope { path, owners } => Refusal::OutOfScope { path: shown(path), owners },
+        }
+    }
+
+    fn tools_done(&mut self, name: &AgentName, batch: &ToolBatch, subagent: bool) -> HookDecision {
+        // A deny rule gives the model no reason, so the guard's own is added.
+        let mut refusals = Vec::new();
+        for call in &batch.denied {
+            let Some(objection) = self.config.policy(name).objection(call) else { continue };
+            refusals.push(self.refuse_call(name, objection));
+        }
+        if subagent {
+            return refusals.into_iter().next().map_or(HookDecision::Pass, HookDecision::Explain);
+        }
+        let agent = self.agent_mut(name);
+        agent.turns.tools_ended();
+        agent.trouble.request_succeeded();
+        self.watch_tools(name, batch);
+        if self.run.paused().is_some() {
+            self.cut_turn_short(name);
+            return HookDecision::Halt;
+        }
+        self.post_at_boundary(name);
+        HookDecision::Tell { fresh: Vec::new(), refusals }
+    }
+
+    fn turn_ended(&mut self, name: &AgentName, turn: &str, how: Ending) {
+        let now = self.now;
+        let agent = self.agent_mut(name);
+        if how == Ending::Interrupted {
+            agent.turns.end_escape();
+        }
+        if agent.turns.is_superseded(turn) {
+            return;
+        }
+        match how {
+            Ending::Interrupted => {
+                if let Some(delivered) = agent.turns.withdrawable().cloned() {
+                    self.take_back(name, &delivered);
+                }
+                self.close_turn(name);
+            }
+            Ending::Failed { failure, words } => {
+                agent.trouble.turn_failed(now, failure, words);
+                self.cut_turn_short(name);
+            }
+            Ending::Done { words, background } => {
+                agent.turns.set_background_job(background);
+                agent.stall.set_last_words(&words);
+                self.turn_succeeded(name);
+                if !background {
+                    self.watch_silence(name);
+                }
+                self.close_turn(name);
+            }
+        }
+    }
+
+    pub(super) fn next_turn_step(&self, name: &AgentName) -> Option<Due<AgentStep>> {
+        let agent = &self.agents[name];
+        // The turn of a process that is being ended is taken up again by the next one.
+        let applies = |(_, step): &Due<TurnStep>| *step != TurnStep::Close || agent.process.is_running();
+        agent.turns.next().filter(applies).map(|(at, step)| (at, AgentStep::Turn(step)))
+    }
+
+    pub(super) fn close_turn(&mut self, name: &AgentName) {
+        self.agent_mut(name).turns.close();
+        self.saved.edit(name).set_mid_turn(false);
+        self.mailboxes.settle(&name.into());
+    }
+
+    /// The turn is over, and the agent is to carry on with it later.
+    fn cut_turn_short(&mut self, name: &AgentName) {
+        self.close_turn(name);
+        self.saved.edit(name).set_mid_turn(true);
+    }
+
+    /// Has the agent carry on with a turn that was cut short.
+    pub(super) fn take_up_turn(&mut self, name: &AgentName) {
+        self.saved.edit(name).set_mid_turn(false);
+        self.carry_on(name);
+    }
+}

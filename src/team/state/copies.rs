@@ -1,0 +1,54 @@
+//! The last good text of each board file, and why a file itself cannot be used just now.
+
+use super::table::{Rows, Stored, Table};
+use crate::{error::Error, model::BoardFile};
+
+#[derive(Clone, Default)]
+pub struct Copies {
+    texts: Table<BoardFile, String>,
+    problem: Option<Error>,
+}
+
+impl Stored for Copies {
+    fn tables(&mut self) -> Vec<(&'static str, &mut dyn Rows)> {
+        vec![("copy", &mut self.texts)]
+    }
+}
+
+impl Copies {
+    /// `None` until the team has seen the file in this run.
+    pub fn text(&self, file: BoardFile) -> Option<&str> {
+        self.texts.get(&file).map(String::as_str)
+    }
+
+    pub fn problem(&self) -> Option<&Error> {
+        self.problem.as_ref()
+    }
+
+    pub fn replace(&mut self, file: BoardFile, text: &str) {
+        self.texts.insert(file, text.into());
+    }
+
+    pub fn set_problem(&mut self, problem: Option<Error>) {
+        self.problem = problem;
+    }
+
+    pub fn close_run(&mut self) {
+        self.texts.clear();
+        self.problem = None;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_copy_is_read_back_from_its_record_and_its_problem_is_not() {
+        let (mut copies, mut loaded) = (Copies::default(), Copies::default());
+        copies.replace(BoardFile::Whiteboard, "あ\r\n");
+        copies.set_problem(Some(Error::team_down()));
+        loaded.load(&copies.unstored().unwrap()).unwrap();
+        assert_eq!((BoardFile::BOTH.map(|file| loaded.text(file)), loaded.problem()), ([Some("あ\r\n"), None], None));
+    }
+}

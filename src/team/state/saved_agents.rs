@@ -1,0 +1,166 @@
+//! What is kept of each agent between its processes: its conversation, what it knows of the board, and its cost.
+
+use super::table::{Rows, Stored, Table};
+use crate::model::{AgentName, Beginning, ProcessId, Revision, Usage};
+use serde::{Deserialize, Serialize};
+use std::sync::LazyLock;
+
+#[derive(Clone, Default)]
+pub struct SavedAgents(Table<AgentName, SavedAgent>);
+
+impl Stored for SavedAgents {
+    fn tables(&mut self) -> Vec<(&'static str, &mut dyn Rows)> {
+        vec![("agent", &mut self.0)]
+    }
+}
+
+impl SavedAgents {
+    pub fn get(&self, agent: &AgentName) -> &SavedAgent {
+        static NEW: LazyLock<SavedAgent> = LazyLock::new(SavedAgent::default);
+        self.0.get(agent).unwrap_or(&NEW)
+    }
+
+    pub fn edit(&mut self, agent: &AgentName) -> &mut SavedAgent {
+        self.0.edit(agent)
+    }
+
+    /// Every agent that has been launched in this run, whether or not it is still in the team.
+    pub fn names(&self) -> impl Iterator<Item = &AgentName> {
+        self.0.iter().map(|(name, _)| name)
+    }
+
+    /// The processes that are on record as running.
+    pub fn processes(&self) -> impl Iterator<Item = (&AgentName, ProcessId)> {
+        self.0.iter().filter_map(|(name, agent)| Some((name, agent.process?)))
+    }
+
+    pub fn cost_usd(&self) -> f64 {
+        self.0.values().fold(0.0, |sum, agent| sum + agent.cost_usd)
+    }
+
+    pub fn close_run(&mut self) {
+        self.0.clear();
+    }
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct SavedAgent {
+    conversation: Option<String>,
+    /// The conversation has been saved. One with no turn yet has not.
+    resumable: bool,
+    process: Option<ProcessId>,
+    /// It has begun a turn and not come to the end of it.
+    mid_turn: bool,
+    /// The board revision that it has been told.
+    revision: Revision,
+    cost_usd: f64,
+    /// The conversation's own running total, as last reported.
+    metered_usd: f64,
+    context_percent: Option<u8>,
+    took_part: bool,
+}
+
+impl SavedAgent {
+    pub fn conversation(&self) -> Option<&str> {
+        self.conversation.as_deref()
+    }
+
+    pub fn resumable_conversation(&self) -> Option<&str> {
+        self.conversation().filter(|_| self.resumable)
+    }
+
+    pub fn process(&self) -> Option<ProcessId> {
+        self.process
+    }
+
+    pub fn is_mid_turn(&self) -> bool {
+        self.mid_turn
+    }
+
+    pub fn revision(&self) -> Revision {
+        self.revision
+    }
+
+    pub fn cost_usd(&self) -> f64 {
+        self.cost_usd
+    }
+
+    pub fn context_percent(&self) -> Option<u8> {
+        self.context_percent
+    }
+
+    /// Whether it has had a turn in this run.
+    pub fn took_part(&self) -> bool {
+        self.took_part
+    }
+
+    pub fn set_process(&mut self, process: Option<ProcessId>) {
+        self.process = process;
+    }
+
+    pub fn set_revision(&mut self, revision: Revision) {
+        self.revision = revision;
+    }
+
+    pub fn set_mid_turn(&mut self, mid_turn: bool) {
+        self.mid_turn = mid_turn;
+    }
+
+    pub fn begin_conversation(&mut self, conversation: String, how: Beginning) {
+        if self.conversation() != Some(&conversation) {
+            self.metered_usd = 0.0;
+            self.context_percent = None;
+        }
+        self.conversation = Some(conversation);
+        self.resumable = how != Beginning::New;
+    }
+
+    /// Its next process is to start a new conversation.
+    pub fn abandon_conversation(&mut self) {
+        self.resumable = false;
+        self.mid_turn = false;
+    }
+
+    pub fn begin_turn(&mut self) {
+        self.resumable = true;
+        self.mid_turn = true;
+        self.took_part = true;
+    }
+
+    /// Adds up cost. The reported total falls back to nothing after a kill, and is restored by a resume, so what a
+    /// process reports before it `has_spent` anything is only where the count starts.
+    pub fn meter(&mut self, usage: &Usage, has_spent: bool) {
+        if has_spent {
+            let counted = if usage.cost_usd < self.metered_usd { 0.0 } else { self.metered_usd };
+            self.cost_usd += usage.cost_usd - counted;
+        }
+        self.metered_usd = usage.cost_usd;
+        self.context_percent = usage.context_percent.or(self.context_percent);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_conversation_can_be_resumed_from_its_first_turn_until_it_is_abandoned() {
+        let mut agent = SavedAgent::default();
+        agent.begin_conversation("one".into(), Beginning::New);
+        assert_eq!(agent.resumable_conversation(), None);
+        agent.begin_turn();
+        assert_eq!(agent.resumable_conversation(), Some("one"));
+        agent.abandon_conversation();
+        assert_eq!((agent.resumable_conversation(), agent.is_mid_turn()), (None, false));
+    }
+
+    #[test]
+    fn a_restored_total_is_not_counted_twice() {
+        let mut agent = SavedAgent::default();
+        for (cost_usd, has_spent) in [(2.0, true), (2.0, false), (3.0, true), (0.5, true)] {
+            agent.meter(&Usage { cost_usd, ..Usage::default() }, has_spent);
+        }
+        assert_eq!(agent.cost_usd(), 3.5);
+    }
+}

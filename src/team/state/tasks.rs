@@ -1,0 +1,189 @@
+//! The run's tasks. One can wait only for tasks that already exist, so there are no cycles.
+
+use super::table::{Rows, Single, Stored, Table};
+use crate::{
+    model::{AgentName, Refusal, Task, TaskId, TaskState, op::Subject},
+    team::Ruling,
+};
+use std::collections::BTreeSet;
+
+const UNFINISHED_LIMIT: usize = 1000;
+
+#[derive(Clone, Default)]
+pub struct Tasks {
+    /// Kept apart, so that no hook slows down as finished tasks pile up.
+    unfinished: Table<TaskId, Task>,
+    finished: Table<TaskId, Task>,
+    last_id: Single<TaskId>,
+}
+
+impl Stored for Tasks {
+    fn tables(&mut self) -> Vec<(&'static str, &mut dyn Rows)> {
+        vec![("task", &mut self.unfinished), ("finished_task", &mut self.finished), ("last_task", &mut self.last_id)]
+    }
+}
+
+impl Tasks {
+    pub fn get(&self, id: TaskId) -> Ruling<&Task> {
+        self.unfinished.get(&id).or(self.finished.get(&id)).ok_or(Refusal::NoSuch { what: Subject::Tasks, id: id.0 })
+    }
+
+    pub fn get_unfinished(&self, id: TaskId) -> Ruling<&Task> {
+        let task = self.get(id)?;
+        if task.state.is_unfinished() { Ok(task) } else { Err(Refusal::TaskOver { task: id, state: task.state }) }
+    }
+
+    pub fn count(&self) -> usize {
+        self.unfinished.len() + self.finished.len()
+    }
+
+    pub fn all(&self) -> Vec<Task> {
+        let mut all: Vec<_> = self.unfinished.values().chain(self.finished.values()).cloned().collect();
+        all.sort_by_key(|task| task.id);
+        all
+    }
+
+    pub fn unfinished(&self) -> impl Iterator<Item = &Task> {
+        self.unfinished.values()
+    }
+
+    pub fn unfinished_of<'a>(&'a self, owner: &'a AgentName) -> impl Iterator<Item = &'a Task> {
+        self.unfinished().filter(move |task| task.owner == *owner)
+    }
+
+    /// Those that their owners can work on now.
+    pub fn open(&self) -> impl Iterator<Item = &Task> {
+        self.unfinished().filter(|task| task.state == TaskState::Open)
+    }
+
+    /// The waiting tasks that have nothing more to wait for.
+    pub fn ready(&self) -> Vec<Task> {
+        let is_ready = |task: &&Task| task.after.iter().all(|id| self.has_state(*id, TaskState::Done));
+        self.waiting().filter(is_ready).cloned().collect()
+    }
+
+    pub fn waiting_for(&self, earlier: TaskId) -> Vec<TaskId> {
+        self.waiting().filter(|task| task.after.contains(&earlier)).map(|task| task.id).collect()
+    }
+
+    pub fn has_state(&self, id: TaskId, state: TaskState) -> bool {
+        self.get(id).is_ok_and(|task| task.state == state)
+    }
+
+    /// The new task waits until it is started, even if `after` is empty.
+    pub fn add(&mut self, owner: AgentName, text: String, after: &[TaskId]) -> Ruling<TaskId> {
+        if self.unfinished.len() >= UNFINISHED_LIMIT {
+            return Err(Refusal::TooManyTasks { limit: UNFINISHED_LIMIT });
+        }
+        let after = Vec::from_iter(BTreeSet::from_iter(after.iter().copied()));
+        for earlier in &after {
+            if self.get(*earlier)?.state == TaskState::Cancelled {
+                return Err(Refusal::TaskOver { task: *earlier, state: TaskState::Cancelled });
+            }
+        }
+        let id = self.last_id.get().next();
+        self.last_id.set(id);
+        self.store_task(Task {
+            id,
+            owner,
+            text,
+            state: TaskState::Waiting,
+            after,
+            corrections: Vec::new(),
+            summary: None,
+        });
+        Ok(id)
+    }
+
+    pub fn start(&mut self, id: TaskId) {
+        self.change(id, |task| task.state = TaskState::Open);
+    }
+
+    pub fn finish(&mut self, id: TaskId, summary: String) {
+        self.change(id, |task| {
+            task.state = TaskState::Done;
+            task.summary = Some(summary).filter(|text| !text.is_empty());
+        });
+    }
+
+    pub fn cancel(&mut self, id: TaskId) {
+        self.change(id, |task| task.state = TaskState::Cancelled);
+    }
+
+    /// Adds a correction. A finished task is unfinished again, and none waits for a cancelled task any longer.
+    pub fn correct(&mut self, id: TaskId, reason: String) {
+        let after = self.get(id).into_iter().flat_map(|task| task.after.iter().copied());
+        let after = after.filter(|earlier| !self.has_state(*earlier, TaskState::Cancelled)).collect();
+        self.change(id, |task| {
+            task.corrections.push(reason);
+            task.after = after;
+            task.summary = None;
+            task.state = match task.state {
+                TaskState::Open | TaskState::Done => TaskState::Open,
+                TaskState::Waiting | TaskState::Cancelled => TaskState::Waiting,
+            };
+        });
+    }
+
+    pub fn hand_to(&mut self, id: TaskId, owner: &AgentName) {
+        self.change(id, |task| task.owner = owner.clone());
+    }
+
+    /// Has the task wait until it is started again.
+    pub fn put_back(&mut self, id: TaskId) {
+        self.change(id, |task| task.state = TaskState::Waiting);
+    }
+
+    pub fn close_run(&mut self) {
+        self.unfinished.clear();
+        self.finished.clear();
+        self.last_id.set(TaskId::default());
+    }
+
+    fn waiting(&self) -> impl Iterator<Item = &Task> {
+        self.unfinished().filter(|task| task.state == TaskState::Waiting)
+    }
+
+    fn change(&mut self, id: TaskId, change: impl FnOnce(&mut Task)) {
+        let Ok(mut task) = self.get(id).cloned() else { return };
+        change(&mut task);
+        self.store_task(task);
+    }
+
+    fn store_task(&mut self, task: Task) {
+        self.unfinished.remove(&task.id);
+        self.finished.remove(&task.id);
+        let table = if task.state.is_unfinished() { &mut self.unfinished } else { &mut self.finished };
+        table.insert(task.id, task);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_task_is_ready_when_those_before_it_are_done_or_a_correction_has_freed_it() {
+        let mut tasks = Tasks::default();
+        let mut add = |after: &[TaskId]| tasks.add("fe".into(), "job".into(), after).unwrap();
+        let first = add(&[]);
+        let second = add(&[]);
+        let third = add(&[first, second, first]);
+        tasks.finish(first, String::new());
+        tasks.cancel(second);
+        assert_eq!((tasks.ready(), tasks.waiting_for(second)), (vec![], vec![third]));
+        assert!(matches!(tasks.add("fe".into(), "job".into(), &[second]), Err(Refusal::TaskOver { .. })));
+        tasks.correct(third, "go on".into());
+        assert_eq!(tasks.ready()[0].after, [first]);
+    }
+
+    #[test]
+    fn a_correction_opens_a_finished_task() {
+        let mut tasks = Tasks::default();
+        let id = tasks.add("fe".into(), "job".into(), &[]).unwrap();
+        tasks.finish(id, "built".into());
+        assert!(tasks.get_unfinished(id).is_err());
+        tasks.correct(id, "again".into());
+        assert_eq!((tasks.open().count(), tasks.count()), (1, 1));
+    }
+}

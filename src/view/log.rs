@@ -1,0 +1,88 @@
+//! The words of the log.
+
+use super::need::NeedView;
+use crate::{
+    model::{JobEnd, Lesson, LogEntry, LogEvent, LogKind, MessageBody, Objection, PendingLogEntry},
+    text,
+};
+
+impl PendingLogEntry {
+    /// `say` gives a message's words, which are in the team's language.
+    pub fn worded(&self, say: impl FnOnce(&MessageBody) -> String) -> LogEntry {
+        let (kind, text) = describe(&self.event, say);
+        let state = if let LogEvent::State(state) = self.event { Some(state) } else { None };
+        LogEntry { at: self.at, kind, from: self.from.clone(), to: self.to.clone(), text, state }
+    }
+}
+
+impl LogEntry {
+    /// `pm → fe`, or `pm`.
+    pub fn parties(&self) -> String {
+        match &self.to {
+            Some(to) => format!("{} → {to}", self.from),
+            None => self.from.to_string(),
+        }
+    }
+}
+
+fn describe(event: &LogEvent, say: impl FnOnce(&MessageBody) -> String) -> (LogKind, String) {
+    match event {
+        LogEvent::Sent(MessageBody::Message { text }) => (LogKind::Message, text.clone()),
+        LogEvent::Sent(body @ (MessageBody::Rebrief { .. } | MessageBody::Stalled { .. })) => {
+            (LogKind::Rebrief, say(body))
+        }
+        LogEvent::Sent(body) => (LogKind::Notice, say(body)),
+        LogEvent::Up => (LogKind::Up, "the team is up".into()),
+        LogEvent::Down => (LogKind::Event, "the team is going down".into()),
+        LogEvent::Paused(need) => (LogKind::Event, NeedView::from(need).text),
+        LogEvent::Resumed => (LogKind::Event, "the team carries on".into()),
+        LogEvent::NotifyFailed(JobEnd { cause, output }) => {
+            let last_line = output.trim_end().lines().next_back().map(|line| text::clip(&text::line(line), 200));
+            (LogKind::Event, with_detail(format!("the notify command {cause}"), &last_line.unwrap_or_default()))
+        }
+
+        LogEvent::State(state) => (LogKind::State, state.to_string()),
+        LogEvent::Exited(cause) => (LogKind::Event, cause.to_string()),
+        LogEvent::Quit => (LogKind::Event, "was quit by the user".into()),
+        LogEvent::LostTools => (LogKind::Event, "lost the team's tools, and is restarted".into()),
+        LogEvent::CouldNotResume => (LogKind::Event, "could not resume its conversation, and began a new one".into()),
+        LogEvent::Cleared => (LogKind::Event, "had its conversation cleared".into()),
+        LogEvent::Compacted => (LogKind::Compaction, "had its context compacted".into()),
+        LogEvent::Stalled { looping: true } => (LogKind::Stall, "keeps repeating a call that fails".into()),
+        LogEvent::Stalled { looping: false } => (LogKind::Stall, "has made no progress".into()),
+        LogEvent::Refused(Objection::Discards { subcommand }) => {
+            (LogKind::Refusal, format!("was refused git {subcommand}"))
+        }
+        LogEvent::Refused(
+            Objection::BoardFile { path, .. } | Objection::TeamFile { path } | Objection::OutOfScope { path, .. },
+        ) => (LogKind::Refusal, format!("was refused a write to {}", text::line(&path.to_string_lossy()))),
+
+        LogEvent::Posted(text) => (LogKind::Entry, format!("posted: {text}")),
+        LogEvent::PostedAgain(text) => (LogKind::Entry, format!("posted again: {text}")),
+        LogEvent::Retired(entry) => (LogKind::Entry, format!("retired entry {}: {}", entry.id, entry.line.text)),
+        LogEvent::TopicOpened { topic, question } => (LogKind::Topic, format!("opened topic {topic}: {question}")),
+        LogEvent::TopicRemoved(topic) => (LogKind::Event, format!("removed topic {topic}")),
+        LogEvent::Opinion { topic, text } => (LogKind::Opinion, format!("on topic {topic}: {text}")),
+        LogEvent::Decided { topic, text, revised: false } => {
+            (LogKind::Decision, format!("decided topic {topic}: {text}"))
+        }
+        LogEvent::Decided { topic, text, revised: true } => {
+            (LogKind::Revision, format!("revised topic {topic}: {text}"))
+        }
+
+        LogEvent::TaskAssigned { task, text } => (LogKind::Task, format!("assigned task {task}: {text}")),
+        LogEvent::TaskDone { task, summary } => (LogKind::Task, with_detail(format!("finished task {task}"), summary)),
+        LogEvent::TaskReopened { task, reason } => (LogKind::Reopened, format!("reopened task {task}: {reason}")),
+        LogEvent::TaskCancelled(task) => (LogKind::Task, format!("cancelled task {task}")),
+
+        LogEvent::Finishing => (LogKind::Event, "the run is being finished".into()),
+        LogEvent::RetroGiven => (LogKind::Event, "gave its retrospective".into()),
+        LogEvent::LessonProposed(Lesson { id, scope, text, .. }) => {
+            (LogKind::Event, format!("proposed lesson {id} for {scope}: {text}"))
+        }
+    }
+}
+
+fn with_detail(words: String, detail: &str) -> String {
+    if detail.is_empty() { words } else { format!("{words}: {detail}") }
+}

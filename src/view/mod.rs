@@ -1,0 +1,17 @@
+//! The team as people are shown it: serialisable views, and the English words for what `model` holds as data.
+//!
+//! Every front end draws from these. A field of text is only ever shown; what a program acts on is an enum or an id.
+
+mod log;
+mod need;
+mod reply;
+mod status;
+mod timeline;
+mod update;
+mod work;
+
+pub use need::{NeedView, Remedy};
+pub use reply::{BoardView, Done, LessonView, MessageView, Plan, Reply};
+pub use status::{AgentStatus, Status, TeamPhase, spent};
+pub use timeline::{Spell, spells};
+pub use update::{Interest, LOG_LENGTH, Update};

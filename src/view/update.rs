@@ -1,0 +1,28 @@
+//! The one subscription: a front end says what it wants to follow, and is sent an update after each change.
+
+use super::{reply::BoardView, status::Status};
+use crate::model::{LogEntry, Task, Topic};
+use serde::{Deserialize, Serialize};
+
+/// A first update has at most this many log entries, and so has each later one.
+pub const LOG_LENGTH: usize = 5000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Interest {
+    /// An update also comes when only the log has grown.
+    Status,
+    Everything,
+}
+
+/// The status, and whatever else has changed since the last update.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Update {
+    /// It is the subscription's first, and replaces all that the front end had.
+    pub is_first: bool,
+    pub status: Status,
+    pub board: Option<BoardView>,
+    pub work: Option<(Vec<Topic>, Vec<Task>)>,
+    /// The new entries of this run, with long texts cut.
+    pub log: Vec<LogEntry>,
+}
