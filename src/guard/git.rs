@@ -15,7 +15,10 @@ impl CommandPattern {
     pub(super) fn exempts(&self, command: &GitCommand) -> bool {
         let named: Vec<_> = self.0.split('*').next().unwrap_or_default().split_whitespace().collect();
         let ["git", arguments @ ..] = &named[..] else { return false };
-        let names_the_danger = arguments == [command.subcommand.as_str()] || discards(arguments).is_some();
+        // `checkout -b *` is harmless with the one word that its wildcard is there for.
+        let with_a_word = [arguments, &["word"]].concat();
+        let always_discards = discards(arguments).is_some() && discards(&with_a_word).is_some();
+        let names_the_danger = arguments == [command.subcommand.as_str()] || always_discards;
         let matches = |line: &str| WildMatchPattern::<'*', '\0'>::new(&self.0).matches(line);
         // A last wildcard also stands for no more words at all.
         names_the_danger && (matches(&command.line) || matches(&format!("{} ", command.line)))
@@ -81,6 +84,8 @@ mod tests {
             ("git stash pop", "git stash clear", false),
             ("git checkout main", "git checkout .", false),
             ("git clean -n *", "git clean -fd", false),
+            ("git checkout -b *", "git checkout -b new -f HEAD", false),
+            ("git switch -c *", "git switch -c new --discard-changes", false),
             ("git *", "git stash", false),
             ("git st*", "git stash", false),
             ("git stash *", "git stash", true),

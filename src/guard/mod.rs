@@ -7,6 +7,7 @@ mod policy;
 mod programs;
 mod scope;
 mod shell;
+mod syntax;
 
 pub use git::CommandPattern;
 pub use policy::Policy;

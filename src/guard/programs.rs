@@ -133,7 +133,7 @@ mod tests {
 
     #[test]
     fn plain_writes_are_found() {
-        let cases: [(&str, &[&str]); 9] = [
+        let cases: [(&str, &[&str]); 13] = [
             ("echo x >a 2>>'b c' &>d; cat e | tee -a f", &["a", "b c", "d", "f"]),
             ("(cd src && rm -f ../a b); X=1 mv c d", &["a", "src/b", "d", "c"]),
             ("bash -c \"echo > a\"; echo `touch b` $(cp x c)", &["a", "b", "c"]),
@@ -141,7 +141,11 @@ mod tests {
             ("cd src && cat <<EOF | tee a\nx\nEOF", &["src/a"]),
             ("rm 2>/dev/null a b\\ c \"d\"'e' 日本語", &["a", "b c", "de", "日本語", "/dev/null"]),
             ("if true; then for x in 1; do sudo rm a; done; fi; { echo; } >> b", &["a", "b"]),
-            ("rm a; echo \"never closed", &["a"]),
+            ("rm a\necho \"never closed", &["a"]),
+            ("cat <<E >a; rm b\nx\nE\ntee <<E c\nx\nE", &["a", "b", "c"]),
+            ("echo hi\n\\rm a; echo {\u{e0100},b} > c", &["a", "c"]),
+            ("echo > app/\\$b; rm app/\\[a\\]/p 'c*'", &["app/$b", "app/[a]/p", "c*"]),
+            ("git commit -m \"$(cat <<'EOF'\nit's (a) \"fix\nEOF\n)\" && rm a", &["a"]),
             ("> a; ! touch b", &["a", "b"]),
         ];
         for (command, expected) in cases {
@@ -156,6 +160,7 @@ mod tests {
             "cat <<EOF\nrm a > b\nEOF\n",
             "git commit -m \"$(cat <<'EOF'\nsay \"a > b\" (or rm c)\nEOF\n)\"",
             "if [[ a > b ]]; then echo $((1 > 2)); fi; sed -n 1p a",
+            "cat <<A <<B\nx\nA\nrm e\nB",
             "echo > $OUT; cd $DIR; rm a *.log",
             "rm {a,b} \"$X/c\" d$(pwd)",
         ];
@@ -168,5 +173,19 @@ mod tests {
     fn a_script_of_any_depth_is_read() {
         assert_eq!(writes(&format!("{}rm a{}", "( ".repeat(5000), " )".repeat(5000))), ["a"]);
         assert_eq!(writes(&format!("{}rm a", "true && ".repeat(5000))), ["a"]);
+        assert_eq!(writes(&format!("{}rm a{}", "echo $(".repeat(5000), ")".repeat(5000))), ["a"]);
+    }
+
+    #[test]
+    fn a_broken_script_is_read_without_a_panic_and_gains_no_write() {
+        let parts = [
+            "<<", "<<-", "E", "\n", "'", "\"", "$(", "${", "$((", "(", ")", "}", "`", "\\", " ", "#", "{", "|", ";",
+            "$'", "[[", "漢", "@(",
+        ];
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..3000 {
+            let rest: String = (0..random.usize(..12)).map(|_| parts[random.usize(..parts.len())]).collect();
+            assert_eq!(writes(&rest), [""; 0], "{rest:?}");
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! A shell script as the steps that it would take, in order. The script is parsed, and never run.
 
-use tree_sitter::{Node, Parser};
+use super::syntax::Syntax;
+use tree_sitter::Node;
 
 /// `None` is a word whose value only the shell knows: one with a variable, a substitution or a wildcard.
 pub type Word = Option<String>;
@@ -25,11 +26,9 @@ enum Pending<'tree> {
 
 /// Of a script with a syntax error, the parts that can be made out.
 pub fn steps(script: &str) -> Vec<Step> {
-    let mut parser = Parser::new();
-    let language = parser.set_language(&tree_sitter_bash::LANGUAGE.into());
-    let Some(tree) = language.ok().and_then(|()| parser.parse(script, None)) else { return Vec::new() };
+    let Some(script) = &Syntax::of(script) else { return Vec::new() };
     // A list and not recursion, since a script can be nested to any depth.
-    let mut pending = vec![Pending::Node(tree.root_node())];
+    let mut pending = vec![Pending::Node(script.tree.root_node())];
     let mut steps = Vec::new();
     while let Some(next) = pending.pop() {
         match next {
@@ -46,7 +45,7 @@ pub fn steps(script: &str) -> Vec<Step> {
 }
 
 /// What the shell does for this node, in order.
-fn parts<'tree>(node: Node<'tree>, script: &str) -> Vec<Pending<'tree>> {
+fn parts<'tree>(node: Node<'tree>, script: &Syntax) -> Vec<Pending<'tree>> {
     let mut parts: Vec<_> = children(node).into_iter().map(Pending::Node).collect();
     match node.kind() {
         "subshell" | "command_substitution" | "process_substitution" => {
@@ -75,25 +74,23 @@ fn field<'tree>(node: Node<'tree>, name: &str) -> Vec<Node<'tree>> {
     node.children_by_field_name(name, &mut node.walk()).collect()
 }
 
-fn written_file(redirect: Node, script: &str) -> Word {
+fn written_file(redirect: Node, script: &Syntax) -> Word {
     let writes =
         redirect.children(&mut redirect.walk()).any(|part| [">", ">>", ">|", "&>", "&>>"].contains(&part.kind()));
     value(redirect.child_by_field_name("destination").filter(|_| writes)?, script)
 }
 
-fn value(word: Node, script: &str) -> Word {
+fn value(word: Node, script: &Syntax) -> Word {
     if !is_literal(word, script) {
         return None;
     }
-    let mut unquoted = shlex::split(script.get(word.byte_range())?)?;
+    let mut unquoted = shlex::split(script.text(word)?)?;
     unquoted.pop().filter(|_| unquoted.is_empty())
 }
 
-fn is_literal(word: Node, script: &str) -> bool {
+fn is_literal(word: Node, script: &Syntax) -> bool {
     match word.kind() {
-        "word" | "number" => {
-            script.get(word.byte_range()).is_some_and(|text| !text.contains(['*', '?', '[', '{', '$']))
-        }
+        "word" | "number" => !script.has_unescaped(word, b"*?[{$"),
         "raw_string" | "string_content" => true,
         "string" | "concatenation" | "command_name" => children(word).into_iter().all(|part| is_literal(part, script)),
         _ => false,
