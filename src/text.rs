@@ -23,9 +23,17 @@ pub fn clean(text: &str) -> String {
     text.replace("\r\n", "\n").chars().filter_map(keep).collect()
 }
 
+/// They come with text that is pasted from a web page or a chat, and look like any other space.
+pub const NO_BREAK_SPACES: [char; 3] = ['\u{a0}', '\u{2007}', '\u{202f}'];
+
+/// The cleaned text, with plain spaces for those.
+pub fn plain(text: &str) -> String {
+    clean(text).replace(NO_BREAK_SPACES, " ")
+}
+
 /// The cleaned text on one line.
 pub fn line(text: &str) -> String {
-    let text = clean(text).replace('\t', " ");
+    let text = plain(text).replace('\t', " ");
     let lines: Vec<_> = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
     lines.join(" ")
 }

@@ -1,5 +1,6 @@
 //! A Markdown file's top-level blocks, and splicing lines in between them.
 
+use crate::text;
 use pulldown_cmark::{Event, Parser, Tag};
 use std::ops::Range;
 
@@ -31,7 +32,33 @@ pub fn line_end(text: &str, at: usize) -> usize {
     text[at..].find(['\r', '\n']).map_or(text.len(), |length| at + length)
 }
 
+/// To Markdown, only an ASCII space can follow a bullet or a `#`. To the person who typed it, any space can.
 pub fn blocks(text: &str) -> Vec<Block> {
+    let odd_spaces = text.match_indices(|c| text::NO_BREAK_SPACES.contains(&c) || c == '\u{3000}');
+    let mut plain = String::new();
+    // Where the text after each odd space begins: in `plain`, and in `text`.
+    let mut resumes = vec![(0, 0)];
+    for (at, space) in odd_spaces {
+        plain += &text[resumes[resumes.len() - 1].1..at];
+        plain += if space == "\u{3000}" { "  " } else { " " };
+        resumes.push((plain.len(), at + space.len()));
+    }
+    plain += &text[resumes[resumes.len() - 1].1..];
+    let original = |at: usize| {
+        let (in_plain, in_text) = resumes[resumes.partition_point(|(in_plain, _)| *in_plain <= at) - 1];
+        in_text + at - in_plain
+    };
+    let moved = |Block { kind, range }| Block { kind, range: original(range.start)..original(range.end) };
+    parse(&plain).into_iter().map(moved).collect()
+}
+
+/// Where the last such comment is, among those that are not in code.
+pub fn find_comment(text: &str, comment: &str) -> Option<usize> {
+    let mut outside_code = blocks(text).into_iter().rev().filter(|block| block.kind != Kind::Code);
+    outside_code.find_map(|block| Some(block.range.start + text[block.range].rfind(comment)?))
+}
+
+fn parse(text: &str) -> Vec<Block> {
     let skip = start(text);
     let mut blocks = Vec::new();
     let mut depth = 0;

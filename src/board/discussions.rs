@@ -4,6 +4,7 @@ use super::{
     blocks::{self, Block, Kind},
     inline,
     reread::reread,
+    unclosed::closing_line,
 };
 use crate::{
     model::{Language, Remark, Topic, TopicId},
@@ -31,6 +32,8 @@ struct Thread {
     /// Where the heading ends, and where the last remark or mark does.
     heading_end: usize,
     end: Option<usize>,
+    /// Where its last block ends, whatever that is.
+    last_block_end: usize,
     /// The latest decision.
     decision: Option<Range<usize>>,
     marks: Vec<Range<usize>>,
@@ -52,7 +55,7 @@ impl Thread {
         self.marks.extend(marks.into_iter().map(|(_, range)| range));
         let Some((_, last)) = lines.last().filter(|_| block.kind == Kind::Item || is_bare) else { return };
         let source = lines.iter().map(|(line, _)| *line).collect::<Vec<_>>().join("\n");
-        let item = text::clean(if is_bare { &source } else { inline::item(&source) });
+        let item = text::plain(if is_bare { &source } else { inline::item(&source) });
         let (tag, body) = inline::tagged(&item);
         if let Some((decision, marked)) = decision(&item) {
             self.decision = Some(block.range.start..last.end);
@@ -93,6 +96,7 @@ impl Discussions {
             }
             let Some(thread) = inside.and_then(|(id, _)| found.threads.get_mut(&id)) else { continue };
             found.last = found.last.map(|last| last.start..at + 1);
+            thread.last_block_end = block.range.end;
             if !matches!(block.kind, Kind::Code | Kind::Html) {
                 thread.read(&text, block);
             }
@@ -102,6 +106,10 @@ impl Discussions {
 
     pub fn topics(&self) -> impl Iterator<Item = &Topic> {
         self.threads.values().map(|thread| &thread.topic)
+    }
+
+    pub fn topic(&self, id: TopicId) -> Option<&Topic> {
+        self.threads.get(&id).map(|thread| &thread.topic)
     }
 
     /// Each decided topic, where its latest decision is, and whether that has the mark.
@@ -117,10 +125,17 @@ impl Discussions {
         }
         let heading = format!("### {}{id}: {question}", language.pick("Topic ", "トピック"));
         let last = self.last.iter().flat_map(|last| self.blocks[last.clone()].iter().rev().take(2));
-        let mut places = last.map(|block| block.range.end).chain(blocks::endings(&self.text, &self.blocks));
-        places.find_map(|at| {
-            let new = self.edited(blocks::insert(&self.text, at, &heading, true));
-            new.threads.get(&id).is_some_and(|thread| thread.topic.remarks.is_empty()).then_some(new)
+        let places = last.map(|block| block.range.end).chain(blocks::endings(&self.text, &self.blocks));
+        let mut texts =
+            places.map(|at| blocks::insert(&self.text, at, &heading, true)).chain(self.after_closing(&heading));
+        // Indented text under the heading would become part of the first opinion.
+        let takes_an_opinion = |new: &Self| {
+            let trial = new.threads.get(&id).map(|thread| blocks::insert(&new.text, thread.heading_end, "- a", true));
+            trial.is_some_and(|trial| new.has_only_gained(&new.edited(trial), id, "- a"))
+        };
+        texts.find_map(|text| {
+            Some(self.edited(text))
+                .filter(|new| new.topic(id).is_some_and(|topic| topic.remarks.is_empty()) && takes_an_opinion(new))
         })
     }
 
@@ -159,14 +174,34 @@ impl Discussions {
 
     fn remark(&self, id: TopicId, line: &str) -> Option<Self> {
         let thread = self.threads.get(&id)?;
-        let places = thread.end.map(|end| (end, false)).into_iter().chain([(thread.heading_end, true)]);
-        places.map(|(at, apart)| self.edited(blocks::insert(&self.text, at, line, apart))).find(|new| {
-            new.threads.get(&id).is_some_and(|new| new.topic.remarks.len() == thread.topic.remarks.len() + 1)
+        let places = thread.end.map(|end| (end, false)).into_iter();
+        let places = places.chain([(thread.heading_end, true), (thread.last_block_end, true)]);
+        let texts =
+            places.map(|(at, apart)| blocks::insert(&self.text, at, line, apart)).chain(self.after_closing(line));
+        texts.map(|text| self.edited(text)).find(|new| self.has_only_gained(new, id, line))
+    }
+
+    /// Whether `new` has this line as the topic's last remark, just as it was written, and otherwise the same topics.
+    fn has_only_gained(&self, new: &Self, id: TopicId, line: &str) -> bool {
+        let alone = Self::parse(format!("# Topic {id}\n{line}"));
+        let is_same = |(old, now): (&Topic, &Topic)| {
+            let gained = alone.topic(old.id).map(|alone| &alone.remarks[..]).unwrap_or_default();
+            old.id == now.id && now.remarks == [&old.remarks[..], gained].concat()
+        };
+        self.threads.len() == new.threads.len() && self.topics().zip(new.topics()).all(is_same)
+    }
+
+    /// The text with what it leaves open closed, and these lines after that.
+    fn after_closing(&self, lines: &str) -> impl Iterator<Item = String> {
+        std::iter::once(()).filter_map(move |()| {
+            let end = blocks::endings(&self.text, &self.blocks).next()?;
+            Some(blocks::insert(&self.text, end, &format!("{}\n\n{lines}", closing_line(&self.text)?), false))
         })
     }
 }
 
 fn is_mark(line: &str) -> bool {
+    let line = line.replace(text::NO_BREAK_SPACES, " ");
     let arrow =
         inline::after(line.trim().trim_start_matches(['>', '*', ' ']).trim_start_matches("- "), &["→", "->", "⇒"]);
     let rest = arrow.and_then(|rest| inline::after(rest.trim_start(), &MARKS));

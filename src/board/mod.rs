@@ -3,15 +3,18 @@
 mod blocks;
 mod discussions;
 mod inline;
+mod prose;
 mod reread;
 mod slips;
 #[cfg(test)]
 mod tests;
+mod unclosed;
 mod whiteboard;
 
-pub use blocks::conflict;
+pub use blocks::{conflict, find_comment};
 pub use discussions::Discussions;
 pub use inline::escape;
+pub use unclosed::closing_line;
 pub use whiteboard::Whiteboard;
 
 /// The most bytes in either file.

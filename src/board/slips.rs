@@ -16,16 +16,12 @@ impl Whiteboard {
         let last = self.blocks.last()?;
         let never_closed = matches!(last.kind, Kind::Code | Kind::Html)
             && blocks::blocks(&format!("{}\n\n#", &self.text[last.range.clone()])).len() == 1;
-        let is_prose = |block: &&Block| matches!(block.kind, Kind::Paragraph | Kind::Quote);
-        match self.section.clone() {
+        match &self.section {
             _ if never_closed => {
-                Some((last.range.start, "this code fence or comment is never closed, so nothing after it is read"))
+                Some((last.range.start, "this code fence or comment is never closed, so no entry after it is read"))
             }
             None => Some(NO_HEADING),
-            Some(section) => self.blocks[section]
-                .iter()
-                .find(is_prose)
-                .map(|block| (block.range.start, "only list items are entries, so agents are not briefed on this")),
+            Some(_) => None,
         }
     }
 

@@ -183,6 +183,8 @@ fn any_file() -> impl Strategy<Value = String> {
         "<!--\n",
         "-->\n",
         "```\n",
+        "  ```\n",
+        "-\u{a0}[PM] b\n",
         "text\n",
         "---\n",
         "| a |\n",

@@ -65,6 +65,10 @@ impl Whiteboard {
         self.entries.iter().zip(&self.blocks).filter_map(|(entry, block)| Some((entry.as_deref()?, block)))
     }
 
+    pub(super) fn other_blocks(&self) -> impl Iterator<Item = &Block> {
+        self.entries.iter().zip(&self.blocks).filter(|(entry, _)| entry.is_none()).map(|(_, block)| block)
+    }
+
     /// Each topic's line.
     pub fn decisions(&self) -> BTreeMap<TopicId, &str> {
         self.entries().filter_map(|entry| Some((entry.topic?, entry.first_line()))).collect()
@@ -72,7 +76,7 @@ impl Whiteboard {
 
     /// With one more entry at the end of the board. `None` if there is no place where it would be read back.
     pub fn add(&self, tag: &str, plain: &str, language: Language) -> Option<Self> {
-        self.append(&format!("- [{tag}] {}", inline::escape(plain)), language)
+        self.append(&[item(tag, plain)], language)
     }
 
     /// With each of these decisions as the only line for its topic.
@@ -90,7 +94,7 @@ impl Whiteboard {
                 Some(Some(line)) => {
                     // Notes that someone has nested under the line stay.
                     let is_nested = |line: &str| {
-                        line.starts_with([' ', '\t'])
+                        line.starts_with(char::is_whitespace)
                             && ["- ", "* ", "+ ", "1. "].iter().any(|bullet| line.trim_start().starts_with(bullet))
                     };
                     let own = blocks::lines(&self.text, item).skip(1).take_while(|(line, _)| !is_nested(line)).last();
@@ -105,8 +109,8 @@ impl Whiteboard {
         }
         let new: Vec<_> = lines.into_values().flatten().collect();
         match (text == self.text, new.is_empty()) {
-            (true, false) => self.append(&new.join("\n"), language),
-            (false, false) => self.edited(text).append(&new.join("\n"), language),
+            (true, false) => self.append(&new, language),
+            (false, false) => self.edited(text).append(&new, language),
             (_, true) => Some(self.edited(text)),
         }
     }
@@ -116,11 +120,28 @@ impl Whiteboard {
         Some(self.edited(blocks::remove(&self.text, &item.range)))
     }
 
-    fn append(&self, line: &str, language: Language) -> Option<Self> {
-        let wanted = posted(line.lines().next()?)?;
+    /// With a new entry in the place of this one.
+    pub fn replace(&self, entry: &BoardLine, tag: &str, plain: &str) -> Option<Self> {
+        let (_, Block { range, .. }) = self.lines().rfind(|(line, _)| *line == entry)?;
+        let (line, source) = (item(tag, plain), &self.text[range.clone()]);
+        let indent = &source[..source.len() - source.trim_start().len()];
+        let new = self.edited([&self.text[..range.start], indent, &line, &self.text[range.end..]].concat());
+        let wanted = posted(&line)?;
+        (new.entries().count() == self.entries().count() && new.entries().any(|entry| *entry == wanted)).then_some(new)
+    }
+
+    /// With these entries of another version at the end of the board, as that version wrote them.
+    pub fn with_items_of(&self, other: &Self, entries: &[BoardLine], language: Language) -> Option<Self> {
+        let found = other.lines().filter(|(line, _)| entries.contains(line));
+        let items: Vec<_> = found.map(|(_, block)| text::clean(other.text[block.range.clone()].trim_start())).collect();
+        if items.is_empty() { Some(self.clone()) } else { self.append(&items, language) }
+    }
+
+    fn append(&self, items: &[String], language: Language) -> Option<Self> {
+        let (wanted, line) = (posted(items.last()?)?, &items.join("\n"));
         let copies = |board: &Self| board.entries().filter(|entry| **entry == wanted).count();
         let tried = |text| {
-            let count = self.entries().count() + line.lines().count();
+            let count = self.entries().count() + items.len();
             Some(self.edited(text)).filter(|new| new.entries().count() == count && copies(new) > copies(self))
         };
         let section = &self.blocks[self.section.clone().unwrap_or_default()];
@@ -135,15 +156,22 @@ impl Whiteboard {
         in_section.chain(elsewhere).find_map(tried)
     }
 
+    fn comment(&self, opening: &str, from: usize) -> Option<&Block> {
+        let mut comments = self.blocks.iter().filter(|block| block.kind == Kind::Html && block.range.start >= from);
+        comments.find(|block| self.text[block.range.clone()].trim_start().starts_with(opening))
+    }
+
+    /// What is between the two comments.
+    pub(super) fn generated_rules(&self) -> Option<Range<usize>> {
+        let begin = self.comment(RULES_BEGIN, 0)?.range.end;
+        Some(begin..self.comment(RULES_END, begin)?.range.start)
+    }
+
     /// With `rules` between the two comments. A file without them gains a section, unless it has rules of its own.
     pub fn with_rules(&self, rules: &str, language: Language) -> Option<Self> {
-        let comment = |opening: &str, from: usize| {
-            let mut comments = self.blocks.iter().filter(|block| block.kind == Kind::Html && block.range.start >= from);
-            comments.find(|block| self.text[block.range.clone()].trim_start().starts_with(opening))
-        };
         let generated = |text: &str| text.replace('\n', blocks::newline(&self.text));
-        if let Some(begin) = comment(RULES_BEGIN, 0) {
-            let between = begin.range.end..comment(RULES_END, begin.range.end)?.range.start;
+        if self.comment(RULES_BEGIN, 0).is_some() {
+            let between = self.generated_rules()?;
             let mut text = self.text.clone();
             text.replace_range(between, &generated(&format!("\n\n{}\n\n", rules.trim())));
             return (text != self.text).then(|| self.edited(text));
@@ -188,8 +216,12 @@ impl Whiteboard {
     }
 }
 
+fn item(tag: &str, plain: &str) -> String {
+    format!("- [{tag}] {}", inline::escape(plain))
+}
+
 fn posted(source: &str) -> Option<BoardLine> {
-    let item = text::clean(inline::item(source));
+    let item = text::plain(inline::item(source));
     let (tag, body) = inline::tagged(&item);
     let cited = || {
         let (first, nested) = body.split_at(body.find('\n').unwrap_or(body.len()));

@@ -14,7 +14,7 @@ use std::{
     sync::Arc,
 };
 
-/// The words between `{{` and `}}`, but for quoted ones and handlebars' own.
+/// The words between `{{` and `}}`, but for quoted ones and handlebars' own. Comments are passed over.
 pub fn variables(template: &str) -> BTreeSet<&str> {
     let tags = template
         .split("{{")
@@ -83,7 +83,9 @@ fn check_phrase(key: &str, phrase: &str, built_in: &BTreeMap<String, String>) ->
             suggest(key, "phrases", built_in.keys().map(String::as_str)),
         ));
     };
-    let mut known = variables(original);
+    // A comment in a built-in phrase names fields that it is given and does not use.
+    let uncommented = original.replace("{{!", "{{");
+    let mut known = variables(&uncommented);
     known.extend(["lead", "whiteboard", "discussions", "user"]);
     let problem = handlebars::Template::compile(phrase).err().map(|error| error.reason().to_string());
     match problem.or(variables(phrase).difference(&known).next().map(|unknown| format!("it is not given `{unknown}`")))

@@ -3,6 +3,7 @@
 use super::Renderer;
 use crate::{
     board,
+    claude::Rule,
     config::Role,
     model::{BoardFile, Briefing, Figures, Retrospective, RoleName},
     text,
@@ -30,7 +31,7 @@ impl Renderer {
         let samples = match name {
             "prompt.md" => self.config.roles.iter().map(|role| self.prompt_fields(role)).collect(),
             "rules.md" => goals.map(|goal| self.rules_fields(goal)).collect(),
-            "briefing.md" => vec![self.briefing_fields(&Briefing::default(), Default::default())],
+            "briefing.md" => vec![self.briefing_fields(&Briefing::default(), &Default::default())],
             "retro.md" => {
                 vec![self.retro_fields(&Retrospective { runs: vec![Figures::default()], ..Retrospective::default() })]
             }
@@ -41,7 +42,7 @@ impl Renderer {
 
     pub(super) fn roster(&self, escape: fn(&str) -> String) -> Vec<Value> {
         let member = |role: &Role| {
-            let (name, duty, writes) = (&role.name, escape(&role.duty), role.writes.patterns().join(" "));
+            let (name, duty, writes) = (&role.name, escape(&role.duty), self.scope(&role.writes));
             json!({"name": name, "title": role.title, "duty": duty, "depends_on": self.config.role_titles(&role.depends_on), "writes": writes})
         };
         self.config.roles.iter().map(member).collect()
@@ -57,7 +58,7 @@ impl Renderer {
             let others = self.members(connection.roles.iter().filter(|(name, _)| *name != role.name));
             Some(json!({"area": connection.area, "view": view, "others": others.join(", ")}))
         });
-        let writes = role.writes.patterns().into_iter().map(|pattern| format!("`{pattern}`"));
+        let commands = role.profile.allow.iter().filter_map(Rule::commands).map(|pattern| format!("`{}`", pattern.0));
         json!({
             "team": self.config.name,
             "name": role.name,
@@ -65,7 +66,10 @@ impl Renderer {
             "duty": role.duty,
             "role": role.prompt,
             "is_lead": role.agents.contains(&self.config.lead),
-            "writes": text::join(writes),
+            "root": self.config.root.to_string_lossy(),
+        "writes": self.scope(&role.writes),
+        "commands": text::join(commands),
+        "unattended": self.config.unattended,
             "roster": self.roster(str::to_owned),
             "connections": connections.collect::<Vec<_>>(),
         })

@@ -3,6 +3,7 @@
 use super::{Renderer, context::nested, fit::List};
 use crate::{
     model::{Remark, Topic},
+    text,
     view::{AgentStatus, MessageView, Reply},
 };
 use serde_json::{Value, json};
@@ -15,12 +16,20 @@ impl Renderer {
     pub fn listing(&self, reply: &Reply) -> String {
         /// The newest first, since those are kept if not all fit.
         fn newest<T>(all: &[T], line: impl Fn(&T) -> (u64, String)) -> List {
-            List { items: all.iter().rev().take(1000).map(line).collect(), total: all.len(), weight: 1 }
+            List { total: all.len(), ..List::of(all.iter().rev().take(1000).map(line).collect(), 1) }
         }
         let (heading, list) = match reply {
-            Reply::Done(done) => return done.text.clone(),
-            Reply::Board(board) => (board.problem.clone(), newest(&board.entries, |entry| self.entry(entry))),
+            Reply::Done(done) => return format!("{} {}", done.text, done.told).trim_end().into(),
+            Reply::Board(board) => {
+                let more =
+                    self.render("line.sections", json!({"headings": text::clip(&text::join(&board.sections), 1000)}));
+                let notes: Vec<_> =
+                    board.problem.iter().cloned().chain(Some(more).filter(|more| !more.is_empty())).collect();
+                (Some(notes.join("\n")), newest(&board.entries, |entry| self.entry(entry)))
+            }
             Reply::Topics(topics) => (None, newest(topics, |topic| self.topic(topic))),
+            // One task is given whole, however long its corrections are.
+            Reply::Tasks(tasks) if tasks.len() == 1 => return self.task(&tasks[0]).1,
             Reply::Tasks(tasks) => (None, newest(tasks, |task| self.task(task))),
             Reply::Topic(topic) => {
                 let remarks: Vec<_> = (0..).zip(&topic.remarks).collect();
@@ -55,9 +64,9 @@ impl Renderer {
                     (0, self.render("line.member", fields))
                 };
                 let items: Vec<_> = status.agents.iter().zip(self.roster(str::to_owned)).map(member).collect();
-                (status.goal.clone(), List { total: items.len(), items, weight: 1 })
+                (status.goal.clone(), List::of(items, 1))
             }
-            _ => (None, List::default()),
+            _ => (None, List::of(Vec::new(), 1)),
         };
         self.fitted("line.listing", [list], LISTING_LIMIT, |[list]| json!({"heading": heading, "list": list}))
     }

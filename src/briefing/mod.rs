@@ -8,25 +8,34 @@ mod listing;
 mod phrases;
 mod presets;
 mod retro;
+mod scope;
+mod summary;
+mod tasks;
 mod templates;
 #[cfg(test)]
 mod tests;
 mod tools;
 
 pub use check::check;
+pub use context::Context;
 pub use presets::{Preset, demo_words};
 
 use crate::{
     claude,
     config::Config,
     error::{Error, Exit},
-    model::{Actor, InboxBatch, Language, Message, Refusal},
+    model::{Actor, AgentName, Answer, InboxBatch, Language, Message, MessageBody, Refusal, Told},
+    text,
     view::MessageView,
 };
 use phrases::Phrase;
 use serde_json::{Value, json};
 use std::sync::Arc;
 use templates::Templates;
+
+/// How many columns the lead is given of a message to a teammate: from another teammate, and from the user.
+const COPY_LENGTH: usize = 300;
+const USER_COPY_LENGTH: usize = 4000;
 
 /// Puts things into words for one team.
 pub struct Renderer {
@@ -48,8 +57,13 @@ impl Renderer {
     }
 
     pub fn say<P: Phrase>(&self, phrase: &P) -> String {
+        self.say_with(phrase, json!({}))
+    }
+
+    /// `more` are fields that replace the phrase's own.
+    fn say_with<P: Phrase>(&self, phrase: &P, more: Value) -> String {
         let mut fields = json!(phrase);
-        for (name, value) in phrase.worded(&self.config).as_object().into_iter().flatten() {
+        for (name, value) in [phrase.worded(self), more].iter().filter_map(Value::as_object).flatten() {
             fields[name] = value.clone();
         }
         let key = format!("{}.{}", P::TABLE, fields["kind"].as_str().unwrap_or_default());
@@ -79,6 +93,21 @@ impl Renderer {
         actor.agent().map_or(actor.as_str(), |name| self.config.title(name))
     }
 
+    /// Those who were told, but for those whom the answer names already.
+    pub fn told(&self, answer: &Answer, told: &Told) -> String {
+        let is_named = |agent: &AgentName| match answer {
+            Answer::Sent { to, .. } => to.contains(&agent.into()),
+            Answer::Rebriefed { agents: named, .. } | Answer::Opened { asked: named, .. } => named.contains(agent),
+            Answer::Assigned { to, .. } => to == agent,
+            Answer::Proposed | Answer::Finishing => true,
+            _ => false,
+        };
+        let others = |agents: &[AgentName]| {
+            text::join(agents.iter().filter(|agent| !is_named(agent)).map(|agent| self.config.title(agent)))
+        };
+        self.render("line.told", json!({"woken": others(&told.woken), "later": others(&told.later)})).trim().into()
+    }
+
     /// The heading of the block that the project's lessons are written into.
     pub fn lessons_heading(&self) -> String {
         self.render("line.lessons_heading", json!({}))
@@ -91,11 +120,18 @@ impl Renderer {
     /// A message under the line that names its sender.
     fn envelope(&self, message: &Message) -> String {
         let header = json!({"id": message.id, "from": self.title(&message.from), "fyi": !message.wake, "repeated": message.repeated});
-        format!("{}\n{}", self.render("line.sender", header), self.say(&message.body))
+        format!("{}\n{}", self.render("line.sender", header), self.say_with(&message.body, shortened(message)))
     }
 
     pub fn post(&self, batch: &InboxBatch) -> String {
         let messages: Vec<_> = batch.messages.iter().map(|message| self.envelope(message)).collect();
         format!("{}\n{}", claude::inbox::header(batch), messages.join("\n\n"))
     }
+}
+
+/// The fields that cut a long copy short, and say under which number it can be read.
+fn shortened(message: &Message) -> Value {
+    let MessageBody::Copy { text, .. } = &message.body else { return json!({}) };
+    let start = text::clip(text, if message.from == Actor::User { USER_COPY_LENGTH } else { COPY_LENGTH });
+    if start == *text { json!({}) } else { json!({"text": start, "rest": message.id}) }
 }

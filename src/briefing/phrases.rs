@@ -2,8 +2,8 @@
 //!
 //! The rules hold ids, names and lists. A phrase is given titles, and each list as one text.
 
+use super::Renderer;
 use crate::{
-    config::Config,
     model::{Answer, Debt, MessageBody, Refusal},
     text,
     view::spent,
@@ -16,20 +16,25 @@ pub trait Phrase: Serialize {
     const TABLE: &'static str;
 
     /// The fields that the phrase is given in another form than the value has them.
-    fn worded(&self, config: &Config) -> Value;
+    fn worded(&self, renderer: &Renderer) -> Value;
 }
 
 impl Phrase for MessageBody {
     const TABLE: &'static str = "notice";
 
-    fn worded(&self, config: &Config) -> Value {
+    fn worded(&self, renderer: &Renderer) -> Value {
+        let config = &renderer.config;
         let debt = |Debt { agent, tasks, topics, stopped }: &Debt| json!({"agent": config.title(agent), "tasks": text::join(tasks), "topics": text::join(topics), "stopped": stopped});
         match self {
-            Self::Copy { to, .. } => json!({"to": config.title(to)}),
+            Self::Copy { to, .. } => json!({"to": config.title(to), "rest": null}),
+            Self::Task { history, earlier, .. } => renderer.task_message(history, earlier),
+            Self::UserAssigned { owner, .. } | Self::UserCorrected { owner, .. } => {
+                json!({"owner": config.title(owner)})
+            }
             Self::TaskResult { owner, .. } => json!({"owner": config.title(owner)}),
-            Self::Stranded { waiting, .. } => json!({"waiting": text::join(waiting)}),
+            Self::Stranded { waiting, .. } | Self::TaskDone { waiting, .. } => json!({"waiting": text::join(waiting)}),
             Self::Orphaned { agent, tasks } => json!({"role": agent, "tasks": text::join(tasks)}),
-            Self::Reminder { tasks } => json!({"tasks": text::join(tasks)}),
+            Self::Reminder { tasks, topics } => json!({"tasks": text::join(tasks), "topics": text::join(topics)}),
             Self::TeammateStalled { agent, .. } => json!({"agent": config.title(agent)}),
             Self::TeammateSilent { agent, tasks, .. } => {
                 json!({"agent": config.title(agent), "tasks": text::join(tasks)})
@@ -43,7 +48,8 @@ impl Phrase for MessageBody {
 impl Phrase for Answer {
     const TABLE: &'static str = "answer";
 
-    fn worded(&self, config: &Config) -> Value {
+    fn worded(&self, renderer: &Renderer) -> Value {
+        let config = &renderer.config;
         match self {
             Self::Sent { to, stopped, .. } => json!({"to": text::join(to), "stopped": text::join(stopped)}),
             Self::Rebriefed { agents, stopped } => {
@@ -60,11 +66,13 @@ impl Phrase for Answer {
 impl Phrase for Refusal {
     const TABLE: &'static str = "refusal";
 
-    fn worded(&self, config: &Config) -> Value {
+    fn worded(&self, renderer: &Renderer) -> Value {
+        let config = &renderer.config;
         match self {
             Self::NoSuchAgent { known, .. } | Self::NoSuchConnection { known, .. } => {
                 json!({"known": text::join(known)})
             }
+            Self::TaskWaiting { after, .. } => json!({"after": text::join(after)}),
             Self::NotOwner { owner, .. } => json!({"owner": config.title(owner)}),
             Self::OutOfScope { owners, .. } => json!({"owners": config.role_titles(owners)}),
             Self::OverBudget { cost_usd, budget_usd } => json!({"spent": spent(*cost_usd, *budget_usd)}),

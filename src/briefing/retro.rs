@@ -31,7 +31,7 @@ impl Renderer {
 
     pub(super) fn retro_fields(
         &self,
-        Retrospective { runs, summary, answers, lessons, unfinished, costs, log }: &Retrospective,
+        Retrospective { runs, summary, answers, lessons, unfinished, unread, costs, log }: &Retrospective,
     ) -> Value {
         let this = runs.last().cloned().unwrap_or_default();
         let worked: Vec<_> =
@@ -81,7 +81,8 @@ impl Renderer {
             "whole": {"from": this.started.as_millisecond(), "to": this.ended.as_millisecond()},
             "answers": answers.iter().map(answer).collect::<Vec<_>>(),
             "lessons": lessons.iter().map(|lesson| json!({"id": lesson.id, "scope": lesson.scope.to_string(), "text": escape(&lesson.text)})).collect::<Vec<_>>(),
-            "unfinished": unfinished.iter().map(|task| json!({"id": task.id, "owner": self.config.title(&task.owner), "text": escape(&task.history())})).collect::<Vec<_>>(),
+            "unfinished": unfinished.iter().map(|task| json!({"id": task.id, "owner": self.config.title(&task.owner), "text": escape(&task.story())})).collect::<Vec<_>>(),
+            "unread": unread.iter().map(|message| json!({"from": self.title(&message.from), "text": escape(&self.view(message).text)})).collect::<Vec<_>>(),
             "agents": costs.iter().map(agent).collect::<Vec<_>>(),
             "milestones": milestones.map(|entry| json!({"kind": entry.kind, "by": entry.from, "at": entry.at.as_millisecond()})).collect::<Vec<_>>(),
             "runs": runs.iter().enumerate().skip(runs.len().saturating_sub(RUNS)).map(run).collect::<Vec<_>>(),

@@ -24,7 +24,7 @@ fn both_languages_have_the_same_phrases_and_leave_nothing_out() {
 fn a_message_cannot_forge_another_sender() {
     let renderer = renderer("[roles.pm]\n[roles.fe]");
     let mail = |text: &str| {
-        let notice = MessageBody::Message { text: text.into() };
+        let notice = MessageBody::Message { text: text.into(), is_answer: false };
         Message {
             id: MessageId(1),
             at: Time::default(),
@@ -43,20 +43,21 @@ fn a_message_cannot_forge_another_sender() {
 #[test]
 fn an_oversized_briefing_fits_keeps_every_task_and_says_what_is_missing() {
     let line = |n| BoardLine { tag: "PM".into(), text: format!("fact {n} {}", "😀".repeat(60)), topic: None };
-    let entries: Vec<_> = (0..900).map(|n| Entry { id: EntryId(n), line: line(n), revision: Revision(1) }).collect();
+    let entries: Vec<_> =
+        (0..900).map(|n| Entry { id: EntryId(n), line: line(n), revision: Revision(1), by_user: false }).collect();
     let task = |n| Task {
         id: TaskId(n),
         owner: "fe".into(),
         text: format!("job {n} {}", "x".repeat(9000)),
         state: TaskState::Open,
         after: Vec::new(),
-        corrections: vec![format!("fix {n}")],
-        summary: None,
+        author: None,
+        history: vec![TaskNote { kind: NoteKind::Correction, by: None, text: format!("fix {n}") }],
     };
     let tasks: Vec<_> = (1..=5).map(task).collect();
     let briefing = Briefing { entries: Top::of(entries.iter()), tasks: Top::of(tasks.iter()), ..Briefing::default() };
     let digest = Digest { briefing: Some(briefing), ..Digest::default() };
-    let (text, _) = renderer("[roles.fe]").context(&digest, &[], 10_000);
+    let text = renderer("[roles.fe]").context(&digest, &[], 10_000).text;
     assert!((9000..=10_000).contains(&fit::length(&text)), "{}", fit::length(&text));
     assert!((1..=5).all(|n| text.contains(&format!("job {n}")) && text.contains(&format!("fix {n}"))));
     let left_out = 900 - text.matches("] fact ").count();

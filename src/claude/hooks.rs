@@ -1,5 +1,6 @@
 //! Hook input as reports, and outputs as hook output.
 
+use super::tools::is_mcp_tool;
 use crate::{
     guard,
     model::{Beginning, Ending, Failure, HookOutput, Report, ToolBatch, ToolCall},
@@ -17,6 +18,8 @@ pub const CONTEXT_LIMIT: usize = 9_900;
 
 /// The MCP tool, listed for no agent, whose arguments are a hook's input.
 pub const TOOL: &str = "hook";
+
+const TEAM_TOOLS: &str = "mcp__team__";
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -60,6 +63,8 @@ pub(super) fn template() -> serde_json::Value {
 pub struct Hook {
     event: String,
     pub report: Option<Report>,
+    /// The text of a prompt that is neither a post nor one of Claude Code's own, which begin with a tag.
+    pub prompt: Option<String>,
 }
 
 impl Hook {
@@ -67,9 +72,17 @@ impl Hook {
     pub fn parse(bytes: &[u8]) -> serde_json::Result<Self> {
         let input: Input = serde_json::from_slice(bytes)?;
         let Some(event) = input.hook_event_name.clone() else {
-            return Ok(Self { event: String::new(), report: Some(Report::Usage(super::signals::usage(bytes)?)) });
+            return Ok(Self {
+                event: String::new(),
+                report: Some(Report::Usage(super::signals::usage(bytes)?)),
+                prompt: None,
+            });
         };
-        Ok(Self { report: input.report(&event), event })
+        let report = input.report(&event);
+        let is_typed =
+            matches!(report, Some(Report::Prompted { batch: None, .. })) && !input.prompt.starts_with(['<', '/']);
+        let prompt = is_typed.then(|| text::clip(&text::clean(&input.prompt), text::MESSAGE_LIMIT / 4));
+        Ok(Self { event, report, prompt })
     }
 
     /// What the hook is to print.
@@ -139,10 +152,12 @@ impl Input<'_> {
         };
         let rules = ["<tool_use_error>File is in a directory that is denied", "Permission to use"];
         let denied = calls.iter().filter(|call| says(call, &rules));
+        let is_rejected = |call: &Call| says(call, &["<tool_use_error>", "Permission ", "PreToolUse:"]);
         ToolBatch {
             fingerprint: hasher.finish(),
-            rejected: !calls.is_empty()
-                && calls.iter().all(|call| says(call, &["<tool_use_error>", "Permission ", "PreToolUse:"])),
+            rejected: !calls.is_empty() && calls.iter().all(is_rejected),
+            has_rejection: calls.iter().any(is_rejected),
+            has_team_call: calls.iter().any(|call| call.tool_name.starts_with(TEAM_TOOLS)),
             denied: denied.map(|call| self.call(&call.tool_name, call.tool_input)).collect(),
         }
     }
@@ -161,10 +176,15 @@ impl Input<'_> {
                 writes: arguments().file_path.iter().map(|path| guard::target(&self.cwd, path)).collect(),
                 // Plan mode is there to hold edits back.
                 editor: self.permission_mode != "plan",
-                discards: Vec::new(),
+                ..ToolCall::default()
             },
             "Bash" | "Monitor" => guard::effects(&arguments().command.unwrap_or_default(), &self.cwd),
-            _ => ToolCall::default(),
+            _ => ToolCall {
+                mcp_tool: is_mcp_tool(tool)
+                    .then(|| text::clip(&text::line(tool), 200))
+                    .filter(|_| !tool.starts_with(TEAM_TOOLS)),
+                ..ToolCall::default()
+            },
         }
     }
 }

@@ -114,6 +114,7 @@ impl Recipe<'_> {
             ("system-prompt-snapshot", Some("off".into())),
             ("name", Some(self.title)),
             ("resume", self.resume),
+            ("tools", profile.tools.own.as_ref().map(|tools| tools.join(","))),
             ("model", profile.model.clone()),
             ("effort", profile.effort.map(|effort| effort.to_string())),
             ("permission-mode", profile.permission_mode.map(|mode| mode.to_string())),

@@ -11,10 +11,12 @@ mod program;
 mod sandbox;
 mod settings;
 pub mod signals;
+mod tools;
 
 pub use agent_file::AgentFile;
 pub use launch::{Recipe, STATUS_LINE_VARIABLE};
 pub use profile::{Effort, PermissionMode, Profile, Rule, reserved_flag};
 pub use program::{OLDEST, PINNED, locate};
 pub use sandbox::need_sandbox;
-pub use settings::{SETTINGS_FOLDER, SETUP_PATHS, UserSettings};
+pub use settings::{SETTINGS_FOLDER, SETUP_PATHS, SKILL_FOLDERS, UserSettings};
+pub use tools::{KNOWN_TOOLS, Toolset, is_mcp_tool, known_tool};

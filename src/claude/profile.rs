@@ -1,5 +1,6 @@
 //! The settings of a role that are Claude Code's own.
 
+use super::tools::Toolset;
 use crate::guard::CommandPattern;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -10,6 +11,8 @@ pub struct Profile {
     pub model: Option<String>,
     pub effort: Option<Effort>,
     pub permission_mode: Option<PermissionMode>,
+    #[serde(default)]
+    pub tools: Toolset,
     pub allow: Vec<Rule>,
     pub deny: Vec<Rule>,
     pub sandbox: bool,

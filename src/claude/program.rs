@@ -2,14 +2,11 @@
 
 use crate::{
     error::{Error, Result},
+    terminal::processes,
     text,
 };
 use semver::Version;
-use std::{
-    path::PathBuf,
-    process::{Command, Stdio},
-    time::Duration,
-};
+use std::{io, path::PathBuf, process::Command, time::Duration};
 
 /// The first version with every hook, flag and report that teamctl relies on.
 pub const OLDEST: Version = Version::new(2, 1, 335);
@@ -25,16 +22,11 @@ pub fn locate() -> Result<(PathBuf, Version)> {
     let path = which::which(&name).ok().and_then(|path| std::path::absolute(path).ok()).ok_or_else(missing)?;
     let unusable = |why: String| Error::new(format!("`{} --version` {why}", path.display()), INSTALL);
 
-    let mut command = Command::new(&path);
-    let child = command.arg("--version").stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-    let child = child.map_err(|error| unusable(format!("cannot be run: {error}")))?;
-    let pid = rustix::process::Pid::from_child(&child);
-    let (done, wait) = std::sync::mpsc::channel();
-    std::thread::spawn(move || done.send(child.wait_with_output()));
-    let Ok(Ok(output)) = wait.recv_timeout(VERSION_PATIENCE) else {
-        let _ = rustix::process::kill_process(pid, rustix::process::Signal::KILL);
-        return Err(unusable("does not answer".into()));
-    };
+    let output = processes::output_within(Command::new(&path).arg("--version"), VERSION_PATIENCE);
+    let output = output.map_err(|error| match error.kind() {
+        io::ErrorKind::TimedOut => unusable("does not answer".into()),
+        _ => unusable(format!("cannot be run: {error}")),
+    })?;
 
     let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     let version = said.split_whitespace().find_map(|word| Version::parse(word).ok());

@@ -9,6 +9,9 @@ pub const SETTINGS_FOLDER: &str = ".claude";
 /// What sets Claude Code up in a project, relative to its root.
 pub const SETUP_PATHS: [&str; 2] = [SETTINGS_FOLDER, ".mcp.json"];
 
+/// Where a project keeps what the Skill tool runs.
+pub const SKILL_FOLDERS: [&str; 2] = [".claude/skills", ".claude/commands"];
+
 /// The settings files that exist, the one that wins first.
 pub struct UserSettings(Vec<(PathBuf, Value)>);
 

@@ -27,6 +27,7 @@ pub fn role<'a>(config: &'a Config, name: &str) -> Result<&'a Role> {
 pub fn tell(project: &Project, op: impl Into<Op>) -> Result<Done> {
     let done: Done = Link::Supervisor(Link::supervisor(project)?).ask(op)?;
     note(&done.text);
+    output::told(&done);
     Ok(done)
 }
 

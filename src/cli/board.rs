@@ -28,18 +28,27 @@ enum Action {
     Add {
         #[arg(allow_hyphen_values = true)]
         text: String,
+        /// Put it in the place of this entry
+        #[arg(long, value_name = "N")]
+        replaces: Option<EntryId>,
     },
     /// Take an entry off the board
     Retire {
         #[arg(value_name = "N")]
         entry: EntryId,
     },
+    /// After git or an old copy has replaced a board file: write back what is in force
+    Restore,
+    /// After git or an old copy has replaced a board file: take the file as it is
+    Accept,
 }
 
 impl Board {
     pub fn run(self, project: &Project) -> Result<()> {
         match self.action.unwrap_or(Action::Show) {
-            Action::Add { text } => perform(project, op::BoardAdd { text: text_or_stdin(text)? }),
+            Action::Add { text, replaces } => perform(project, op::BoardAdd { text: text_or_stdin(text)?, replaces }),
+            Action::Restore => perform(project, op::BoardRestore {}),
+            Action::Accept => perform(project, op::BoardAccept {}),
             Action::Retire { entry } => perform(project, op::BoardRetire { entry }),
             Action::Show => {
                 let board: BoardView = Link::open(project)?.read(Subject::Board)?;
@@ -50,9 +59,15 @@ impl Board {
                 let row = |entry: &Entry| {
                     [(DIM, entry.id.to_string()), (BOLD, entry.line.bracketed_tag()), plain(entry.line.cited("Topic "))]
                 };
-                self.format.list(&board, "The board is empty.", |board| {
-                    output::table(&board.entries.iter().map(row).collect::<Vec<_>>())
-                });
+                self.format.list(
+                    &board,
+                    if board.sections.is_empty() {
+                        "The board is empty."
+                    } else {
+                        "The board has no entries. Agents are briefed on the whiteboard's other text."
+                    },
+                    |board| output::table(&board.entries.iter().map(row).collect::<Vec<_>>()),
+                );
                 Ok(())
             }
         }

@@ -5,7 +5,7 @@ use crate::{
     model::{AgentState, op, op::Subject},
     project::Project,
     text,
-    view::{Done, LessonView, Remedy, Status},
+    view::{Done, LessonView, Status},
 };
 use std::time::Duration;
 
@@ -48,8 +48,8 @@ impl Finish {
         };
         output::data(&project.root.join(archive).join("retro.md").display().to_string());
         note("The run is finished, and its boards are beside retro.md. The next `teamctl up` starts a new one.");
-        if after.needs.iter().any(|need| need.remedy == Some(Remedy::Inbox)) {
-            note("You have unread messages: teamctl inbox");
+        if after.left_unread > 0 {
+            note(&format!("retro.md has {} that you had not read.", text::count(after.left_unread, "message")));
         }
         let lessons: Vec<LessonView> = link.ask(op::Lessons {})?;
         if !lessons.is_empty() {

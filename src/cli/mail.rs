@@ -35,6 +35,7 @@ impl Send {
         let mut link = if self.wait { Link::Supervisor(Link::supervisor(project)?) } else { Link::open(project)? };
         let done: Done = link.ask(op)?;
         note(&done.text);
+        output::told(&done);
         if let (true, Link::Supervisor(client)) = (self.wait, &mut link) {
             let kept = |error| Error { hint: "the message is stored, and arrives after `teamctl up`".into(), ..error };
             client.ask(&Request::Receipts(done.sent)).map_err(kept)?;

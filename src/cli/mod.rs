@@ -181,6 +181,8 @@ impl Verb {
 
 /// Carries out an operation, with the team up or down, and says what came of it.
 fn perform(project: &Project, op: impl Into<Op>) -> Result<()> {
-    output::data(&Link::open(project)?.ask::<Done>(op)?.text);
+    let done: Done = Link::open(project)?.ask(op)?;
+    output::data(&done.text);
+    output::told(&done);
     Ok(())
 }

@@ -3,6 +3,7 @@
 use crate::{
     error::{Error, Exit},
     text,
+    view::Done,
 };
 use clap::builder::styling::{AnsiColor, Style};
 use serde::Serialize;
@@ -63,6 +64,13 @@ pub fn data(text: &str) {
 
 pub fn note(text: &str) {
     let _ = print(std::io::stderr(), text);
+}
+
+/// Who else an operation has told.
+pub fn told(done: &Done) {
+    if !done.told.is_empty() {
+        note(&done.told);
+    }
 }
 
 /// What is worth mentioning, though it is no error.

@@ -11,6 +11,7 @@ use crate::{
     },
     project::Project,
 };
+use serde_json::{Value, json};
 
 #[derive(clap::Args)]
 #[command(
@@ -73,15 +74,23 @@ impl Tasks {
                         (DIM, task.id.to_string()),
                         (BOLD, task.owner.to_string()),
                         plain(task.standing()),
-                        plain(task.history()),
+                        plain(task.story()),
                     ]
                 };
-                self.format.list(&tasks, "There are no tasks.", |tasks| {
-                    output::table(&tasks.iter().map(row).collect::<Vec<_>>())
-                });
+                let json: Vec<_> = tasks.iter().map(as_json).collect();
+                self.format
+                    .list(&json, "There are no tasks.", |_| output::table(&tasks.iter().map(row).collect::<Vec<_>>()));
                 return Ok(());
             }
         };
         perform(project, op)
     }
+}
+
+/// The task, and beside its history the two parts of it that a script most often wants.
+fn as_json(task: &Task) -> Value {
+    let mut json = json!(task);
+    json["corrections"] = task.corrections().map(|note| note.text.as_str()).collect();
+    json["summary"] = json!(task.result().map(|note| &note.text));
+    json
 }

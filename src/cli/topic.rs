@@ -70,7 +70,10 @@ impl Topics {
             }
             Action::Say { topic, text } => return perform(project, op::TopicSay { topic, text: text_or_stdin(text)? }),
             Action::Decide { topic, text, reason } => {
-                return perform(project, op::TopicDecide { topic, decision: text_or_stdin(text)?, reason });
+                return perform(
+                    project,
+                    op::TopicDecide { topic: Some(topic), question: None, decision: text_or_stdin(text)?, reason },
+                );
             }
             Action::Show { topic } => self
                 .format

@@ -2,6 +2,7 @@
 
 use super::Role;
 use crate::{
+    board,
     error::{Error, Result},
     text,
 };
@@ -15,7 +16,11 @@ fn like(file: &str, added: &str) -> String {
     if file.contains("\r\n") { added.replace("\r\n", "\n").replace('\n', "\r\n") } else { added.into() }
 }
 
+/// A code fence or a comment that the file leaves open is closed first, or it would take the paragraph in.
 pub fn paragraph(file: &str, added: &str) -> String {
+    let line_break = if file.ends_with('\n') { "" } else { "\n" };
+    let closing = board::closing_line(file).map(|line| like(file, &format!("{line_break}{line}\n")));
+    let file = &(file.to_owned() + &closing.unwrap_or_default());
     let blank_lines = file.chars().rev().take_while(|c| c.is_whitespace()).filter(|c| *c == '\n').count();
     let gap = if file.trim().is_empty() { 0 } else { 2_usize.saturating_sub(blank_lines) };
     file.to_owned() + &like(file, &format!("{}{added}\n", "\n".repeat(gap)))
@@ -24,7 +29,7 @@ pub fn paragraph(file: &str, added: &str) -> String {
 /// With a bullet in the marked block, which is made if there is none.
 pub fn notes(file: &str, heading: &str, line: &str) -> String {
     let bullet = format!("- {line}");
-    match file.rfind(END).filter(|end| file[..*end].contains(BEGIN)) {
+    match board::find_comment(file, END).filter(|end| file[..*end].contains(BEGIN)) {
         _ if file.lines().any(|known| known.trim() == bullet) => file.into(),
         Some(end) => [&file[..end], &like(file, &(bullet + "\n")), &file[end..]].concat(),
         None => paragraph(file, &format!("{BEGIN}\n## {heading}\n\n{bullet}\n{END}")),
@@ -101,6 +106,17 @@ mod tests {
         for (before, after) in cases {
             assert_eq!(constraint(before, "b").unwrap(), after);
         }
+    }
+
+    #[test]
+    fn a_lesson_never_lands_in_a_code_fence() {
+        let block = format!("{BEGIN}\n## Lessons\n\n- a\n{END}\n");
+        assert_eq!(
+            notes("Run:\n\n  ```sh\n  make", "Lessons", "a"),
+            format!("Run:\n\n  ```sh\n  make\n  ```\n\n{block}")
+        );
+        let example = format!("```\n{BEGIN}\n{END}\n```\n");
+        assert_eq!(notes(&example, "Lessons", "a"), format!("{example}\n{block}"));
     }
 
     #[test]

@@ -117,6 +117,8 @@ table!(RoleTable {
     effort: Option<Effort> = None => Unset::Means("Claude Code's"),
     /// Claude Code's permission mode.
     permission_mode: Option<PermissionMode> = None => Unset::Means("Claude Code's"),
+    /// Which of Claude Code's own tools it has, such as `["Bash", "Read"]`. Each is paid for in every request.
+    tools: Option<Vec<Text>> = None => Unset::Means("all"),
     /// Permission rules to allow, such as `Bash(npm test *)`. Added to those in `[defaults]`.
     allow: Vec<Text> = Vec::new(),
     /// Permission rules to deny. Added to those in `[defaults]`.

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     claude,
-    claude::{AgentFile, Profile, Rule},
+    claude::{AgentFile, Profile, Rule, Toolset},
     error::suggest,
     guard::Scope,
     model::RoleName,
@@ -179,8 +179,10 @@ impl Reader<'_> {
             let variable = name.get_ref();
             let is_plain = !variable.is_empty() && !variable.contains(['=', '\0']) && !value.contains('\0');
             if !is_plain || variable.starts_with("TEAMCTL_") {
-                let hint = "use a plain name that does not begin with TEAMCTL_";
-                self.error(name.span(), format!("`{variable}` cannot be set"), hint);
+                let hint = "write NAME = \"value\", with a name that does not begin with TEAMCTL_";
+                // What follows an `=` is a value.
+                let shown = variable.split('=').next().unwrap_or_default();
+                self.error(name.span(), format!("`{shown}` cannot be set in this way"), hint);
             }
         }
         for argument in &merged.args {
@@ -190,16 +192,48 @@ impl Reader<'_> {
             }
         }
         let model = |table: &RoleTable| table.model.clone().map(Spanned::into_inner);
+        let tools = Toolset {
+            own: merged.tools.as_ref().map(|names| names.iter().map(|name| self.tool(name)).collect()),
+            mcp: None,
+        };
         Profile {
+            tools: match &file.tools {
+                Some(listed) => tools.narrowed_to(listed),
+                None => tools,
+            },
             model: model(own).or(file.model.clone()).or(model(defaults)),
             effort: own.effort.or(file.effort).or(defaults.effort),
             permission_mode: merged.permission_mode,
             allow: strings(&defaults.allow).chain(strings(&own.allow)).map(Rule).collect(),
-            deny: strings(&defaults.deny).chain(strings(&own.deny)).map(Rule).collect(),
+            deny: strings(&defaults.deny)
+                .chain(strings(&own.deny))
+                .chain(file.disallowed_tools.clone())
+                .map(Rule)
+                .collect(),
             sandbox: merged.sandbox,
             env: env.map(|(name, value)| (name.get_ref().clone(), value.clone())).collect(),
             args: strings(&merged.args).collect(),
         }
+    }
+
+    /// The name as Claude Code spells it. Claude Code passes over one that it does not know, without a word.
+    fn tool(&mut self, given: &Text) -> String {
+        let name = given.get_ref().trim();
+        if let Some(known) = claude::known_tool(name) {
+            return known.into();
+        }
+        let cause = format!("`{name}` is not one of Claude Code's own tools");
+        let is_slip = claude::KNOWN_TOOLS
+            .iter()
+            .any(|known| strsim::damerau_levenshtein(&known.to_lowercase(), &name.to_lowercase()) < 2);
+        if claude::is_mcp_tool(name) || name.contains('(') {
+            self.error(given.span(), cause, "put permission rules, and MCP tools, in `allow` or `deny`");
+        } else if is_slip || name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric()) {
+            self.error(given.span(), cause, suggest(name, "tools", claude::KNOWN_TOOLS.iter().copied()));
+        } else {
+            self.notes.push(format!("teamctl does not know the tool `{name}`, and passes it on as it is"));
+        }
+        name.into()
     }
 
     fn prompt(&mut self, key: &Text, table: &RoleTable) -> (String, Option<PathBuf>) {

@@ -167,7 +167,7 @@ impl App {
             }
             Event::Outcome(outcome) => match *outcome {
                 Ok(Reply::Messages(messages)) => self.open_popup(Mode::Inbox(*messages)),
-                Ok(Reply::Done(done)) => self.toast = Some((done.text, true)),
+                Ok(Reply::Done(done)) => self.toast = Some((format!("{} {}", done.text, done.told), true)),
                 Ok(_) => {}
                 Err(error) => {
                     self.toast =

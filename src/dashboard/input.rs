@@ -123,9 +123,11 @@ impl App {
             _ if text.is_empty() => return None,
             Question::Message(agent) => op::Send { to: agent.to_string(), text, fyi: false }.into(),
             Question::Task(agent) => op::TaskAssign { to: agent.to_string(), text, after: None }.into(),
-            Question::Entry => op::BoardAdd { text }.into(),
+            Question::Entry => op::BoardAdd { text, replaces: None }.into(),
             Question::Decision(topic) => return self.ask(Question::Reason(topic, text)),
-            Question::Reason(topic, decision) => op::TopicDecide { topic, decision, reason: text }.into(),
+            Question::Reason(topic, decision) => {
+                op::TopicDecide { topic: Some(topic), question: None, decision, reason: text }.into()
+            }
         }))
     }
 

@@ -41,7 +41,7 @@ fn app(agents: usize) -> App {
         {"id": 1, "question": "Where is the badge?", "remarks": remarks, "waiting_for": []},
         {"id": 2, "question": "Which icon?", "remarks": [], "waiting_for": ["fe"]},
     ]);
-    let tasks = json!([{"id": 1, "owner": "pm", "text": "Review it", "state": "open", "after": [], "corrections": ["And the icon"]}]);
+    let tasks = json!([{"id": 1, "owner": "pm", "text": "Review it", "state": "open", "after": [], "author": "user", "history": [{"kind": "correction", "by": "user", "text": "And the icon"}]}]);
     let log = [
         (0, "state", "pm", "working"),
         (5, "message", "pm", "Two\nlines"),
@@ -60,7 +60,12 @@ fn app(agents: usize) -> App {
     app.handle(Event::Update(Box::new(Update {
         is_first: true,
         status,
-        board: Some(BoardView { revision: Revision(3), entries: from_value(entries).unwrap(), problem: None }),
+        board: Some(BoardView {
+            revision: Revision(3),
+            entries: from_value(entries).unwrap(),
+            sections: Vec::new(),
+            problem: None,
+        }),
         work: Some((from_value(topics).unwrap(), from_value(tasks).unwrap())),
         log: from_value(log.map(entry).collect()).unwrap(),
     })));

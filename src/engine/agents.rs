@@ -2,14 +2,15 @@
 
 use super::{Engine, journal::AttemptError};
 use crate::{
+    briefing::Context,
     claude::hooks::CONTEXT_LIMIT,
     error::Error,
     model::{
-        AgentName, DeliveredContext, Digest, HookOutput, LaunchId, MessageId, Refusal, Report,
+        AgentName, DeliveredContext, Digest, HookOutput, LaunchId, Refusal, Report,
         op::{Op, OpKind},
     },
     protocol::{ToolResult, ToolUse},
-    team::HookDecision,
+    team::{HookDecision, Occasion},
     text,
 };
 use serde_json::Value;
@@ -31,31 +32,26 @@ impl Engine {
         match decision {
             HookDecision::Pass => (HookOutput::Pass, None),
             HookDecision::Refuse(refusal) => (HookOutput::Refuse(self.renderer().say(&refusal)), None),
-            HookDecision::Tell { fresh, refusals } => {
-                let (text, delivered) = self.deliver_context(agent, &fresh, &refusals);
+            HookDecision::Tell(occasion) => {
+                let (text, delivered) = self.deliver_context(agent, &occasion);
                 (if text.is_empty() { HookOutput::Pass } else { HookOutput::Context(text) }, Some(delivered))
             }
             HookDecision::Explain(refusal) => {
-                (HookOutput::Context(self.renderer().context(&Digest::default(), &[refusal], CONTEXT_LIMIT).0), None)
-            }
-            HookDecision::Stale => {
-                let (text, delivered) = self.deliver_context(agent, &[], &[Refusal::Stale]);
-                (HookOutput::Refuse(text), Some(delivered))
+                (HookOutput::Context(self.renderer().context(&Digest::default(), &[refusal], CONTEXT_LIMIT).text), None)
             }
             HookDecision::Allow => (HookOutput::Allow, None),
+            HookDecision::Rest => (HookOutput::Halt(self.renderer().turn_over()), None),
             HookDecision::Halt => (HookOutput::Halt(self.renderer().say(&Refusal::Paused)), None),
         }
     }
 
-    fn deliver_context(
-        &mut self,
-        agent: &AgentName,
-        fresh: &[MessageId],
-        refusals: &[Refusal],
-    ) -> (String, DeliveredContext) {
-        let digest = self.team().digest(agent, fresh);
-        let (text, taken) = self.renderer().context(&digest, refusals, CONTEXT_LIMIT);
+    fn deliver_context(&mut self, agent: &AgentName, occasion: &Occasion) -> (String, DeliveredContext) {
+        let digest = self.team().digest(agent, occasion);
+        let Context { text, taken, overflow } = self.renderer().context(&digest, &occasion.refusals, CONTEXT_LIMIT);
         let delivered = self.ledger.observe().hand_over(agent, &digest, taken);
+        if !overflow.is_empty() {
+            self.ledger.observe().resend_tasks(agent, &overflow);
+        }
         (text, delivered)
     }
 
@@ -75,7 +71,7 @@ impl Engine {
             Ok(reply) => Ok(self.renderer().listing(&reply)),
             Err(AttemptError::Refused(Refusal::Stale)) => {
                 self.ledger.observe().mark_stale(agent);
-                Err(self.deliver_context(agent, &[], &[Refusal::Stale]).0)
+                Err(self.deliver_context(agent, &Occasion { refusals: vec![Refusal::Stale], ..Occasion::default() }).0)
             }
             Err(error) => {
                 let Error { cause, hint, .. } = self.explain(&agent.into(), error);

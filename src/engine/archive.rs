@@ -37,10 +37,10 @@ impl Engine {
         Ok(())
     }
 
-    /// If the file is missing or empty, its last good copy is written instead.
+    /// If the file is missing, empty or held, its last good copy is written instead.
     fn move_board(&self, file: BoardFile, to: &Path) -> Result<()> {
         let from = self.project.root.join(self.config().file(file));
-        if from.exists() {
+        if from.exists() && !self.boards.is_held(file) {
             fs::rename(&from, to).map_err(|error| Error::io("move", &from, error))?;
         }
         let has_text = to.metadata().is_ok_and(|file| file.len() > 0);

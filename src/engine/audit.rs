@@ -28,7 +28,7 @@ pub fn audit_boards(project: &Project, config: &Config) -> (Vec<Error>, Vec<Stri
     let (board_name, topics_name) = (config.whiteboard.display(), config.discussions.display());
     if let Some(heading) = board.decisions_section() {
         let hint = format!(
-            "agents are not briefed on it: record each decision in {topics_name}, or move its line to the board"
+            "nothing keeps it up to date: record each decision in {topics_name}, or move its line to the board"
         );
         errors.push(Error::new("the whiteboard has a decisions section", hint).at(Place::new(
             &board_name,
@@ -51,7 +51,9 @@ pub fn audit_boards(project: &Project, config: &Config) -> (Vec<Error>, Vec<Stri
                 ));
                 continue;
             }
-            (Some(_), _) if superseded => "the board has an earlier one: put its line right by hand",
+            (Some(_), _) if superseded => {
+                "the board has an earlier one; `teamctl board` puts that right, as does any other operation"
+            }
             (None, false) => "`teamctl board` posts it, as does any other operation",
             (Some(_), _) => {
                 let differs = format!(

@@ -26,7 +26,7 @@ use crate::{
     config::{Config, Setup},
     error::{Error, Result},
     model::{
-        Actor, Answer, JobEnd, JobId, Now, Refusal, Time,
+        Actor, Answer, JobEnd, JobId, Now, Refusal, Time, Told,
         op::{Op, Subject},
     },
     project::{Lock, Project},
@@ -99,7 +99,7 @@ impl Engine {
         self.look_at_boards(read.what != Subject::Team || self.team().is_running());
         self.flush();
         let outcome = self.team().read(actor, read)?;
-        self.reply(actor, outcome)
+        self.reply(actor, outcome, &Told::default())
     }
 
     fn retrying<T>(&mut self, attempt: impl Fn(&mut Self) -> Result<T, AttemptError>) -> Result<T, AttemptError> {
@@ -116,15 +116,19 @@ impl Engine {
         // Hand edits are stored whatever becomes of the operation.
         self.look_at_boards(true);
         self.flush();
+        let backups = self.project.state.join("replaced");
+        let mark = self.team().message_mark();
         let outcome = self.transact(self.renderers.clone(), |editor| match editor.team.ask(actor, op)? {
             Outcome::Done { answer, edit: Some(edit), sent } => {
                 editor.apply(&edit, actor)?;
                 Ok(Outcome::Done { answer, edit: None, sent })
             }
             Outcome::Apply(lesson) => Ok(lessons::apply(editor, &lesson)?.into()),
+            Outcome::Restore => Ok(editor.restore(&backups)?.into()),
+            Outcome::Accept => Ok(editor.accept()?.into()),
             outcome => Ok(outcome),
         })?;
-        self.reply(actor, outcome)
+        self.reply(actor, outcome, &self.team().told_since(mark))
     }
 
     /// Runs `change` on a copy of the team and of the boards. The copies, and `renderers`, take over if it is stored.
@@ -143,14 +147,16 @@ impl Engine {
         Ok(result)
     }
 
-    fn reply(&mut self, reader: &Actor, outcome: Outcome) -> Result<Reply, AttemptError> {
+    fn reply(&mut self, reader: &Actor, outcome: Outcome, told: &Told) -> Result<Reply, AttemptError> {
         let renderer = self.renderers.for_reader(reader);
         Ok(match outcome {
             Outcome::Done { answer, sent, .. } => {
-                let text = renderer.say(&answer);
+                let (text, told) = (renderer.say(&answer), renderer.told(&answer, told));
                 match answer {
-                    Answer::Restarting { agents } | Answer::Stopping { agents } => Done { text, sent, agents }.into(),
-                    _ => Done { text, sent, agents: Vec::new() }.into(),
+                    Answer::Restarting { agents } | Answer::Stopping { agents } => {
+                        Done { text, told, sent, agents }.into()
+                    }
+                    _ => Done { text, told, sent, agents: Vec::new() }.into(),
                 }
             }
             Outcome::Messages(messages) => {
@@ -164,8 +170,8 @@ impl Engine {
                 self.archive()?;
                 Done::default().into()
             }
-            // `attempt` has made this into `Done`.
-            Outcome::Apply(_) => Done::default().into(),
+            // `attempt` has made these into `Done`.
+            Outcome::Apply(_) | Outcome::Restore | Outcome::Accept => Done::default().into(),
         })
     }
 
@@ -215,6 +221,12 @@ impl Engine {
     pub fn job_ended(&mut self, id: JobId, end: JobEnd) {
         self.set_clock();
         self.ledger.observe().job_ended(id, end);
+    }
+
+    /// Someone has saved a board file.
+    pub fn boards_saved(&mut self) {
+        self.set_clock();
+        self.look_at_boards(true);
     }
 
     /// Takes in edits that were made by hand. With `repair`, it also finishes any decision that they leave half made.

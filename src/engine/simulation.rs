@@ -29,7 +29,6 @@ struct Mind {
     turn: Option<String>,
     /// The board as it has been told it, and as that was when its model was last asked.
     board: BTreeMap<EntryId, Option<TopicId>>,
-    board_when_asked: Vec<EntryId>,
     /// Messages of the running turn. A crash loses them.
     unsaved: Vec<MessageId>,
     /// Reports that are on their way. Status reports keep their order, but fall behind the hooks.
@@ -119,13 +118,18 @@ impl World<'_> {
         let (name, team) = (AgentName::from(agent), self.ledger.observe());
         let launch = self.outside.launches.get(&name).copied().unwrap_or_default();
         let decision = team.report(&name, launch, report);
-        if matches!(decision, HookDecision::Tell { .. } | HookDecision::Stale) {
-            let digest = team.digest(&name, &[]);
+        if let HookDecision::Tell(occasion) = &decision {
+            let digest = team.digest(&name, occasion);
             let delivered = team.hand_over(&name, &digest, digest.messages.len());
             if self.faulty && self.random.u8(..20) == 0 {
                 team.report(&name, launch, Report::Undelivered(delivered));
             } else {
                 self.learn(agent, digest);
+                let in_force = self.team().board_view().entries;
+                assert!(
+                    in_force.iter().map(|entry| &entry.id).eq(self.minds[agent].board.keys()),
+                    "{agent} goes on with a stale board"
+                );
             }
         }
         self.settle();
@@ -136,7 +140,7 @@ impl World<'_> {
         let board = &mut self.mind(agent).board;
         let keyed = |top: Top<Entry>| top.items.into_iter().map(|entry| (entry.id, entry.line.topic));
         if let Some(briefing) = briefing {
-            *board = keyed(briefing.entries).collect();
+            *board = keyed(briefing.pinned).chain(keyed(briefing.entries)).collect();
         }
         let News { added, revised, removed, .. } = news.unwrap_or_default();
         board.retain(|id, topic| {
@@ -169,18 +173,13 @@ impl World<'_> {
         }
     }
 
-    fn ask_model(&mut self, agent: &'static str) {
-        let mind = self.mind(agent);
-        mind.board_when_asked = mind.board.keys().copied().collect();
-    }
-
     /// The agent takes what is in its inbox, or with `typed` a prompt from the user.
     fn prompt(&mut self, agent: &'static str, typed: bool) {
         let posts = self.outside.inboxes.remove(&agent.into()).unwrap_or_default();
         for post in posts.into_iter().map(Some).chain(typed.then_some(None)) {
             self.turns += 1;
             let turn = self.minds[agent].turn.clone().unwrap_or(self.turns.to_string());
-            if let HookDecision::Tell { .. } =
+            if let HookDecision::Tell(_) =
                 self.hook(agent, Report::Prompted { turn: turn.clone(), batch: post.as_ref().map(|post| post.id) })
             {
                 self.hear(agent, &post.map(|post| post.messages).unwrap_or_default());
@@ -190,7 +189,6 @@ impl World<'_> {
                 }
             }
         }
-        self.ask_model(agent);
     }
 
     fn end_turn(&mut self, agent: &'static str, how: Option<Ending>) {
@@ -215,20 +213,8 @@ impl World<'_> {
     }
 
     fn try_to_edit(&mut self, agent: &'static str) {
-        for _ in 0..2 {
-            if self.hook(agent, edit(if agent == "qa" { "tests/a" } else { "a" })) == HookDecision::Allow {
-                assert!(
-                    self.team()
-                        .board_view()
-                        .entries
-                        .iter()
-                        .map(|entry| &entry.id)
-                        .eq(&self.minds[agent].board_when_asked),
-                    "{agent} edited on a stale board"
-                );
-                self.counts.edits += 1;
-            }
-        }
+        let decision = self.hook(agent, edit(if agent == "qa" { "tests/a" } else { "a" }));
+        self.counts.edits += usize::from(decision == HookDecision::Allow);
         self.tool_boundary(agent);
     }
 
@@ -236,7 +222,6 @@ impl World<'_> {
         self.counts.compactions += usize::from(how == Beginning::Compacted);
         self.mind(agent).board.clear();
         self.hook(agent, Report::Began { conversation: agent.into(), how });
-        self.ask_model(agent);
     }
 
     /// Does what the supervisor was told to.

@@ -25,6 +25,9 @@ impl Subscription {
 impl Engine {
     /// What has changed since the subscription's last update, if anything has.
     pub fn update(&mut self, subscription: &mut Subscription) -> Option<Update> {
+        if subscription.sent.is_none() {
+            self.look_at_boards(false);
+        }
         let now = (self.complete(self.team().status()), self.ledger.store().log_end());
         if subscription.sent.as_ref() == Some(&now) {
             return None;

@@ -13,6 +13,8 @@ pub enum Answer {
     Stopping { agents: Vec<AgentName> },
     Added { entry: EntryId },
     Retired { entry: EntryId },
+    Restored { backups: String },
+    Accepted,
     Proposed,
     Opened { topic: TopicId, asked: Vec<AgentName> },
     Said { topic: TopicId },
@@ -29,4 +31,12 @@ pub enum Answer {
     Finishing,
     LessonApplied { lesson: LessonId, file: String, changed: bool },
     LessonDropped { lesson: LessonId },
+}
+
+/// Those to whom an operation has sent a message.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Told {
+    pub woken: Vec<AgentName>,
+    /// They hear with their next request.
+    pub later: Vec<AgentName>,
 }

@@ -3,6 +3,7 @@
 use super::{
     ids::{AgentName, TaskId, TopicId},
     run::Retro,
+    work::{Task, TaskNote},
 };
 use serde::{Deserialize, Serialize};
 
@@ -10,9 +11,19 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum MessageBody {
-    /// Written by the user or an agent.
+    /// Written by the user or an agent. `is_answer` says that the recipient had written first.
     Message {
         text: String,
+        #[serde(default)]
+        is_answer: bool,
+    },
+    /// The plain text with which the sender ended a turn in which it had a message from the recipient.
+    Reply {
+        text: String,
+    },
+    /// For the lead: the plain text with which a teammate that owes work ended its turn.
+    Unreported {
+        words: String,
     },
     Goal {
         goal: String,
@@ -23,7 +34,7 @@ pub enum MessageBody {
     },
     /// Its turn was cut short.
     CarryOn,
-    /// For the lead: the start of a message between teammates.
+    /// For the lead: a message to a teammate. It is given the start, and can read the rest.
     Copy {
         to: AgentName,
         text: String,
@@ -40,25 +51,62 @@ pub enum MessageBody {
         topic: TopicId,
         question: String,
         opinions: Vec<String>,
+        #[serde(default)]
+        shortened: bool,
     },
     /// It does not quote the decision. The board news does, and cannot be out of date.
     Decided {
         topic: TopicId,
         revised: bool,
     },
+    /// `earlier` are the tasks that it waited for. `from_user` is set for the lead, which is to look at the board too.
     Task {
         task: TaskId,
         text: String,
-        corrections: Vec<String>,
+        history: Vec<TaskNote>,
+        #[serde(default)]
+        earlier: Vec<Task>,
+        #[serde(default)]
+        from_user: bool,
     },
     Reopened {
         task: TaskId,
         reason: String,
+        #[serde(default)]
+        from_user: bool,
     },
-    /// For the lead.
+    /// For the owner of `task`, which has started and builds on `earlier`.
+    EarlierReopened {
+        task: TaskId,
+        earlier: TaskId,
+        reason: String,
+    },
+    /// For the lead, which is to bring the board into line with these four.
+    UserAssigned {
+        task: TaskId,
+        owner: AgentName,
+        text: String,
+    },
+    UserCorrected {
+        task: TaskId,
+        owner: AgentName,
+        reason: String,
+    },
+    UserCancelled {
+        task: TaskId,
+    },
+    UserChangedBoard,
+    /// For the user, whose decision it was.
+    Overruled {
+        topic: TopicId,
+        decision: String,
+    },
+    /// For the lead. `waiting` start when it has had its turn on this.
     TaskDone {
         task: TaskId,
         summary: String,
+        #[serde(default)]
+        waiting: Vec<TaskId>,
     },
     /// For those who depend on the task's owner.
     TaskResult {
@@ -86,6 +134,8 @@ pub enum MessageBody {
     },
     Reminder {
         tasks: Vec<TaskId>,
+        #[serde(default)]
+        topics: Vec<TopicId>,
     },
     /// For the lead. `words` are the teammate's last.
     TeammateStalled {

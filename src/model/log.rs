@@ -3,7 +3,7 @@
 use super::{
     body::MessageBody,
     ids::{Actor, TaskId, Time, TopicId},
-    job::{ExitCause, JobEnd},
+    job::ExitCause,
     need::Need,
     report::Objection,
     run::Lesson,
@@ -28,7 +28,7 @@ pub enum LogEvent {
     Down,
     Paused(Need),
     Resumed,
-    NotifyFailed(JobEnd),
+    NotifyFailed(ExitCause),
 
     State(AgentState),
     Exited(ExitCause),
@@ -46,6 +46,9 @@ pub enum LogEvent {
     /// A decision's line has been away, or has gained a note.
     PostedAgain(String),
     Retired(Entry),
+    /// The whiteboard's text under these headings has changed.
+    ProseChanged(Vec<String>),
+    MergedOldCopy,
     TopicOpened {
         topic: TopicId,
         question: String,
@@ -65,6 +68,8 @@ pub enum LogEvent {
         task: TaskId,
         text: String,
     },
+    /// It had been waiting.
+    TaskStarted(TaskId),
     TaskDone {
         task: TaskId,
         summary: String,

@@ -3,10 +3,10 @@
 use super::{
     body::MessageBody,
     ids::{Actor, BatchId, MessageId, Revision, Time},
-    work::{Entry, Task, Topic},
+    work::{Entry, Section, Task, Topic},
 };
 use serde::{Deserialize, Serialize};
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 /// A stored message.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -69,8 +69,13 @@ impl<T: Clone> Top<T> {
 pub struct Briefing {
     pub goal: Option<String>,
     pub revision: Revision,
+    /// The first `own_tasks` are the agent's own.
     pub tasks: Top<Task>,
+    pub own_tasks: usize,
+    /// team.toml's constraints and the user's entries.
+    pub pinned: Top<Entry>,
     pub entries: Top<Entry>,
+    pub sections: Arc<Vec<Section>>,
     pub topics: Top<Topic>,
     pub messages: Top<Message>,
 }
@@ -83,6 +88,11 @@ pub struct News {
     /// Decisions that replace one which the agent knew.
     pub revised: Top<Entry>,
     pub removed: Top<Entry>,
+    /// The lines of the whiteboard's other text that have come, and gone.
+    pub added_text: Vec<Section>,
+    pub removed_text: Vec<Section>,
+    /// The agent has just made an edit that it wrote without this.
+    pub while_writing: bool,
 }
 
 /// How much an agent's inbox takes without dropping a post.

@@ -16,7 +16,7 @@ mod run;
 mod status;
 mod work;
 
-pub use answer::Answer;
+pub use answer::{Answer, Told};
 pub use body::{Debt, MessageBody};
 pub use frame::{Colour, Frame, Look, Modes, Row, Size};
 pub use ids::{
@@ -35,4 +35,4 @@ pub use report::{
 };
 pub use run::{Figures, Lesson, LessonScope, Retro, Retrospective};
 pub use status::{Activity, AgentState, CHATTER_LIMIT, Death, FinishProgress, Pause};
-pub use work::{BoardEdit, BoardLine, Entry, Remark, Task, TaskState, Topic};
+pub use work::{BoardEdit, BoardLine, Entry, NoteKind, Remark, Section, Task, TaskNote, TaskState, Topic};

@@ -54,11 +54,15 @@ operations! {
 
     TopicOpen { question: String, ask: Option<Vec<String>>, connection: Option<String> }
     TopicSay { topic: TopicId, text: String }
-    TopicDecide { topic: TopicId, decision: String, reason: String }
+    /// With a `question` and no `topic`, it opens the topic too.
+    TopicDecide { topic: Option<TopicId>, question: Option<String>, decision: String, reason: String }
 
     BoardPropose { text: String }
-    BoardAdd { text: String }
+    BoardAdd { text: String, replaces: Option<EntryId> }
     BoardRetire { entry: EntryId }
+    /// A board file has gone back to an older version. These two choose what is in force, and the file.
+    BoardRestore {}
+    BoardAccept {}
 
     TaskAssign { to: String, text: String, after: Option<Vec<TaskId>> }
     TaskDone { task: TaskId, summary: String }

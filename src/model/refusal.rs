@@ -47,6 +47,19 @@ pub enum Refusal {
     AlreadyPosted {
         entry: EntryId,
     },
+    /// It is a constraint of team.toml's, or the user's.
+    Protected {
+        entry: EntryId,
+    },
+    IsDecision {
+        entry: EntryId,
+        topic: TopicId,
+    },
+    NeedsTopic,
+    NothingHeld,
+    UnlistedTool {
+        tool: String,
+    },
     AlreadyDecided {
         topic: TopicId,
     },
@@ -62,13 +75,17 @@ pub enum Refusal {
         task: TaskId,
         state: TaskState,
     },
+    TaskWaiting {
+        task: TaskId,
+        after: Vec<TaskId>,
+    },
     TooManyTasks {
         limit: usize,
     },
     UnreadCorrection {
         task: TaskId,
     },
-    /// The board changed while the model was answering. The news follows.
+    /// The board changed while the model was writing a report. The news follows.
     Stale,
     BoardFile {
         path: String,

@@ -26,6 +26,8 @@ pub enum Report {
         /// The batch that the prompt is, unless the user typed it.
         batch: Option<BatchId>,
     },
+    /// The user typed this prompt into its terminal.
+    Typed(String),
     ToolStarting {
         call: ToolCall,
         subagent: bool,
@@ -97,6 +99,8 @@ pub struct ToolCall {
     pub editor: bool,
     /// The git commands in it that discard uncommitted work.
     pub discards: Vec<GitCommand>,
+    /// Its name, if it is the tool of an MCP server other than the team's.
+    pub mcp_tool: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -120,6 +124,10 @@ pub enum Objection {
     TeamFile {
         path: PathBuf,
     },
+    /// The role's agent file lists its tools, and not this one.
+    UnlistedTool {
+        tool: String,
+    },
     /// Only `owners` may edit it.
     OutOfScope {
         path: PathBuf,
@@ -140,6 +148,10 @@ pub struct ToolBatch {
     pub fingerprint: u64,
     /// Every call was rejected before it ran.
     pub rejected: bool,
+    /// One was.
+    pub has_rejection: bool,
+    /// The agent itself, and not a subagent, has called one of the team's tools.
+    pub has_team_call: bool,
     /// Calls that a deny rule stopped. The model was given no reason.
     pub denied: Vec<ToolCall>,
 }

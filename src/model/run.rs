@@ -3,6 +3,7 @@
 use super::{
     ids::{AgentName, LessonId, RoleName, Time},
     log::LogEntry,
+    message::Message,
     work::Task,
 };
 use serde::{Deserialize, Serialize};
@@ -49,6 +50,8 @@ pub struct Figures {
     pub stalls: usize,
     pub rebriefs: usize,
     pub messages: usize,
+    /// Messages that the user had not read at the end.
+    pub unread: usize,
     pub cost_usd: f64,
 }
 
@@ -61,6 +64,8 @@ pub struct Retrospective {
     pub answers: Vec<Retro>,
     pub lessons: Vec<Lesson>,
     pub unfinished: Vec<Task>,
+    /// What agents wrote to the user, and the user has not read.
+    pub unread: Vec<Message>,
     pub costs: Vec<(AgentName, f64)>,
     pub log: Vec<LogEntry>,
 }

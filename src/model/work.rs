@@ -1,6 +1,6 @@
 //! Entries, topics and tasks.
 
-use super::ids::{AgentName, EntryId, Revision, TaskId, TopicId};
+use super::ids::{Actor, AgentName, EntryId, Revision, TaskId, TopicId};
 use serde::{Deserialize, Serialize};
 
 /// A line of the board, as it stands in the file.
@@ -26,6 +26,16 @@ pub struct Entry {
     pub line: BoardLine,
     /// The revision that brought it.
     pub revision: Revision,
+    /// The user put it there.
+    #[serde(default)]
+    pub by_user: bool,
+}
+
+/// What the whiteboard has under one heading, besides entries.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Section {
+    pub heading: String,
+    pub lines: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -71,19 +81,45 @@ impl Topic {
 pub struct Task {
     pub id: TaskId,
     pub owner: AgentName,
+    /// Who assigned it. That is not known of a task from before format 3.
+    pub author: Option<Actor>,
     pub text: String,
     pub state: TaskState,
     pub after: Vec<TaskId>,
-    /// Why it was reopened, oldest first.
-    pub corrections: Vec<String>,
-    pub summary: Option<String>,
+    /// Its reports and corrections, oldest first.
+    pub history: Vec<TaskNote>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TaskNote {
+    pub kind: NoteKind,
+    pub by: Option<Actor>,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum NoteKind {
+    Report,
+    Correction,
+}
+
+impl Task {
+    pub fn corrections(&self) -> impl Iterator<Item = &TaskNote> {
+        self.history.iter().filter(|note| note.kind == NoteKind::Correction)
+    }
+
+    /// The report that stands, if the task is done.
+    pub fn result(&self) -> Option<&TaskNote> {
+        self.history.last().filter(|note| note.kind == NoteKind::Report && self.state == TaskState::Done)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum TaskState {
-    /// A task in `after` is not done.
+    /// A task in `after` is not done, or the lead has yet to look at its report.
     Waiting,
     Open,
     Done,
@@ -99,9 +135,30 @@ impl TaskState {
 /// A change to the two files. Tags and texts are plain, not Markdown.
 #[derive(Clone, Debug, PartialEq)]
 pub enum BoardEdit {
-    Add { tag: String, text: String },
+    Add {
+        tag: String,
+        text: String,
+    },
+    Replace {
+        old: BoardLine,
+        tag: String,
+        text: String,
+    },
     Retire(BoardLine),
-    Open { topic: TopicId, question: String },
-    Say { topic: TopicId, tag: String, text: String },
-    Decide { topic: TopicId, decision: String, reason: String },
+    Open {
+        topic: TopicId,
+        question: String,
+    },
+    Say {
+        topic: TopicId,
+        tag: String,
+        text: String,
+    },
+    /// With a `question`, the topic is opened first.
+    Decide {
+        topic: TopicId,
+        question: Option<String>,
+        decision: String,
+        reason: String,
+    },
 }

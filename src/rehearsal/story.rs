@@ -48,14 +48,11 @@ impl Story {
         let lesson = |scope: &str, key| Step::team("lesson", json!({"scope": scope, "text": w(key)}));
         let retro = |name: &str| {
             let answer = |part| self.word(&format!("{name}_{part}"));
-            [
-                Step::team(
-                    "retro",
-                    json!({"worked": answer("worked"), "problems": answer("problems"), "next": answer("next")}),
-                )
-                .when("`retro`"),
-                say("retro_given"),
-            ]
+            Step::team(
+                "retro",
+                json!({"worked": answer("worked"), "problems": answer("problems"), "next": answer("next")}),
+            )
+            .when("`retro`")
         };
 
         let pm = [
@@ -76,7 +73,6 @@ impl Story {
             assign("qa", "test").when(w("corrected")),
             say("pm_testing"),
             Step::team("goal_done", json!({"summary": w("summary")})).when(w("tested")).caption(w("act_finish")),
-            say("pm_done"),
         ];
         let lessons = [
             lesson("team", "team_lesson")
@@ -96,7 +92,6 @@ impl Story {
         let fe = [
             Step::write(&path("src/Badge.tsx"), &badge("top")).when(w("build")).when(w("top")).caption(w("act_build")),
             done(1, "built"),
-            say("reported"),
             read("src/Sidebar.tsx").when(w("correction")).filling_context().caption(w("act_compaction")),
             read("src/Badge.tsx")
                 .when(super::server::SUMMARY)
@@ -105,7 +100,6 @@ impl Story {
                 .caption(w("act_correction")),
             Step::write(&path("src/Badge.tsx"), &badge("bottom")),
             done(1, "corrected"),
-            say("reported"),
         ];
         let qa = [
             Step::write(&path("src/Badge.testid.ts"), "export const id = \"badge\";\n")
@@ -115,10 +109,10 @@ impl Story {
             Step::team("send", json!({"to": "pm", "text": w("nearly"), "fyi": true})),
             say("qa_drifts").caption(w("act_stall")),
             done(2, "tested").when(w("stalled")).caption(w("act_rebrief")),
-            say("reported"),
         ];
         for (name, steps) in [("pm", &pm[..]), ("designer", &designer), ("uiux", &uiux), ("fe", &fe), ("qa", &qa)] {
-            let all = steps.iter().cloned().chain(retro(name)).chain(lessons.iter().filter(|_| name == "pm").cloned());
+            let all =
+                steps.iter().cloned().chain([retro(name)]).chain(lessons.iter().filter(|_| name == "pm").cloned());
             stage.model.script(name, (1..).zip(all).map(|(n, step)| step.paced(beat, 20_000 + 4_000 * n)));
         }
         Ok(())

@@ -4,7 +4,7 @@
 
 use crate::model::Record;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 use std::collections::BTreeMap;
 
 /// Gives each entry about an agent's state that state as a field.
@@ -46,6 +46,7 @@ pub fn records_from_2(old: &[Record]) -> serde_json::Result<Vec<Record>> {
             "copy" => add("copy", spliced(record, old)?.into()),
             "splice" => {}
             "mail" => add("message", message(parse(record)?).into()),
+            "task" | "finished_task" => add(&record.kind, with_history(parse(record)?)),
             "seat" => add("agent", parse(record)?),
             "ask" => add("topic", parse(record)?),
             _ => new.push(record.clone()),
@@ -83,12 +84,26 @@ fn message(mut message: serde_json::Map<String, Value>) -> serde_json::Map<Strin
     if let Some(role) = body.get("role").cloned() {
         body["agent"] = role;
     }
+    if body["kind"] == "task" {
+        body = with_history(body);
+    }
     split_numbers(&mut body);
     for debt in body.get_mut("debts").and_then(Value::as_array_mut).into_iter().flatten() {
         split_numbers(debt);
     }
     message.insert("body".into(), body);
     message
+}
+
+/// A task had its corrections and its last report, and no authors.
+fn with_history(mut task: Value) -> Value {
+    let Some(fields) = task.as_object_mut() else { return task };
+    let [corrections, summary] = ["corrections", "summary"].map(|name| fields.remove(name).unwrap_or_default());
+    let corrections =
+        corrections.as_array().into_iter().flatten().map(|text| json!({"kind": "correction", "text": text}));
+    let report = summary.as_str().map(|text| json!({"kind": "report", "text": text}));
+    fields.insert("history".into(), corrections.chain(report).collect());
+    task
 }
 
 /// Lists of numbers were stored as they were shown: `"3, 4"`.

@@ -142,6 +142,7 @@ impl Supervisor {
         let plan = self.state().engine.up(&up)?;
         if !up.dry_run {
             self.state().claude = up.claude;
+            self.watch_boards();
         }
         self.step(|_| ());
         Ok(plan.into())

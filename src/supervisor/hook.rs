@@ -6,7 +6,7 @@ use crate::{
     model::{AgentName, HookOutput, LaunchId, Report},
     protocol::{Kind, Packet},
 };
-use std::{io, path::PathBuf, time::Duration};
+use std::{io, mem, path::PathBuf, time::Duration};
 use tokio::time::timeout;
 
 /// How long a hook waits for posts to get into the inbox, so that they make the coming request.
@@ -28,6 +28,12 @@ impl Supervisor {
             (matches!(report, Report::Began { .. }), matches!(report, Report::ToolsDone { .. }));
         if let (true, Some(process)) = (begins, self.state().process(agent)) {
             process.inbox = connection.hello.inbox.as_ref().map(PathBuf::from).or(process.inbox.clone());
+        }
+        if let Some(prompt) = hook.prompt.take() {
+            let had_keys = mem::take(&mut self.state().agents.entry(agent.clone()).or_default().had_keys);
+            if had_keys {
+                self.report(agent, launch, Report::Typed(prompt));
+            }
         }
         let (output, delivered) = self.report(agent, launch, report);
         let passed_on = async {

@@ -6,6 +6,7 @@ use super::{
 };
 use crate::{
     model::{ExitCause, Job, JobEnd, JobId},
+    text,
     view::NeedView,
 };
 use std::time::Duration;
@@ -30,6 +31,9 @@ impl Supervisor {
                     JobEnd { cause: ExitCause::NotStarted(format!("cannot be run: {error}")), output: String::new() }
                 }
             };
+            if is_users && end.cause != ExitCause::Status(0) {
+                tracing::warn!("notify {}: {}", end.cause, text::line(&end.output));
+            }
             supervisor.state().users_jobs.retain(|running| Some(*running) != pid);
             supervisor.step(|engine| engine.job_ended(id, end));
         });

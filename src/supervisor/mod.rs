@@ -11,6 +11,7 @@ mod jobs;
 mod process;
 mod start;
 mod viewer;
+mod watcher;
 mod wire;
 
 pub use start::{run, spawn};
@@ -39,6 +40,7 @@ struct State {
     children: Children,
     /// The pids of the running jobs that act for the user.
     users_jobs: Vec<u32>,
+    board_watcher: Option<notify::RecommendedWatcher>,
     stopping: bool,
 }
 

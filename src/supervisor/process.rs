@@ -29,6 +29,8 @@ pub struct Agent {
     pub terminal: Terminal,
     /// The size that each viewer wants, the one that was used last at the end.
     pub sizes: Vec<(uuid::Uuid, Size)>,
+    /// A viewer has sent keys since the last prompt.
+    pub had_keys: bool,
     pub process: Option<Process>,
     /// A fair queue, which keeps posts in order.
     pub posting: Rc<Mutex<()>>,

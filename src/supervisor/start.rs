@@ -102,6 +102,7 @@ pub fn run(project: Project) -> Result<()> {
         teamctl,
         children: Children::default(),
         users_jobs: Vec::new(),
+        board_watcher: None,
         stopping: false,
     };
     let (reports, received) = mpsc::channel(256);
@@ -111,7 +112,9 @@ pub fn run(project: Project) -> Result<()> {
         closing: watch::Sender::new(false),
         reports,
     };
-    tokio::task::LocalSet::new().block_on(&runtime, supervisor.serve(listener, received)).map_err(failed)?;
+    // The tasks hold the connections, so they are kept to the end.
+    let tasks = tokio::task::LocalSet::new();
+    tasks.block_on(&runtime, supervisor.serve(listener, received)).map_err(failed)?;
     // What is left are orphans that cleared their environment, and jobs.
     let heads = processes::children();
     Family { heads, mark: project.mark() }.end();

@@ -45,6 +45,7 @@ impl Supervisor {
                 }
                 claim(size);
                 if packet.kind == Kind::Keys {
+                    self.state().agents.entry(agent.clone()).or_default().had_keys = true;
                     terminal.keys(packet.body).await;
                 }
             }

@@ -6,7 +6,7 @@ use super::{
     stalls::StallStep,
     state::agent::{outbox::RetryStep, process::ProcessStep, startup::StartupStep, turns::TurnStep},
 };
-use crate::model::{AgentName, Pause};
+use crate::model::{Actor, AgentName, Pause};
 use std::time::Duration;
 
 /// Taking a step must change the state so that its rule does not ask for it again.
@@ -25,6 +25,7 @@ pub(super) enum AgentStep {
     Startup(StartupStep),
     RetryAfterError,
     Stall(StallStep),
+    WakeForReply,
     Retry(RetryStep),
     Post,
 }
@@ -64,6 +65,7 @@ impl Team {
         if self.running && self.run.paused().is_none() && self.finishing.is_none() {
             agenda.extend(self.for_each_agent(Self::next_error_retry));
             agenda.extend(self.for_each_agent(Self::next_stall_step));
+            agenda.extend(self.for_each_agent(Self::next_reply_step));
             agenda.extend(self.standstill_deadline().map(|at| (at, Step::EscalateStandstill)));
         }
         agenda.extend(self.finish_stage_end().map(|at| (at, Step::EndFinishStage)));
@@ -91,6 +93,7 @@ impl Team {
                 AgentStep::Startup(step) => self.take_startup_step(&agent, step),
                 AgentStep::RetryAfterError => self.retry_in_turn(&agent),
                 AgentStep::Stall(step) => self.take_stall_step(&agent, step),
+                AgentStep::WakeForReply => self.mailboxes.wake_for_quiet(&Actor::Agent(agent)),
                 AgentStep::Retry(step) => self.take_retry_step(&agent, step),
                 AgentStep::Post => self.post_next_batch(&agent),
             },

@@ -34,6 +34,8 @@ fn who_may(kind: OpKind) -> Who {
         OpKind::BoardPropose => Who::Teammates,
         OpKind::Retro => Who::Agents,
         OpKind::Inbox
+        | OpKind::BoardRestore
+        | OpKind::BoardAccept
         | OpKind::Restart
         | OpKind::Stop
         | OpKind::Pause

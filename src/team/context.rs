@@ -1,17 +1,23 @@
 //! What goes into a hook's context: the briefing, board news and quiet messages.
 
-use super::{Team, state::agent::RunningAgent};
-use crate::model::{Actor, AgentName, Briefing, DeliveredContext, Digest, MessageId, News, Top};
+use super::{Team, reports::Occasion, state::agent::RunningAgent};
+use crate::model::{
+    Actor, AgentName, Briefing, DeliveredContext, Digest, Message, MessageBody, MessageId, News, Task, TaskId,
+    TaskState, Top,
+};
+use std::sync::Arc;
 
 impl Team {
     /// What the agent has yet to hear. Nothing changes until [`Team::hand_over`].
-    /// `fresh` messages have just arrived, and need no repeating.
-    pub fn digest(&self, name: &AgentName, fresh: &[MessageId]) -> Digest {
+    pub fn digest(&self, name: &AgentName, occasion: &Occasion) -> Digest {
         let RunningAgent { awareness, turns, .. } = &self.agents[name];
-        let briefing = awareness.needs_briefing().then(|| self.briefing(name, fresh));
+        let briefing = awareness.needs_briefing().then(|| self.briefing(name, &occasion.fresh));
         Digest {
             roster: awareness.needs_roster(),
-            news: self.news_for(name).filter(|_| briefing.is_none()),
+            news: self
+                .news_for(name)
+                .filter(|_| briefing.is_none())
+                .map(|news| News { while_writing: occasion.after_edit, ..news }),
             briefing,
             // Context that is given between turns is lost if the process ends before the next one.
             messages: Top::of(self.mailboxes.quiet(&name.into()).take_while(|_| turns.is_in_turn())).items,
@@ -27,14 +33,21 @@ impl Team {
             goal: self.run.goal().map(String::from),
             revision: self.entries.revision(),
             tasks: Top::of(self.tasks.unfinished_of(name).chain(delegated)),
+            own_tasks: self.tasks.unfinished_of(name).count(),
+            pinned: derived.pinned.clone(),
             entries: derived.entries.clone(),
+            sections: self.prose.sections().clone(),
             topics: derived.undecided.clone(),
-            messages: Top::of(latest.into_iter().rev().filter(|message| !fresh.contains(&message.id))),
+            messages: Top::of(latest.filter(|message| !fresh.contains(&message.id))),
         }
     }
 
     fn news_for(&self, name: &AgentName) -> Option<News> {
-        self.entries.news(self.saved.get(name).revision())
+        let known = self.saved.get(name).revision();
+        let (added_text, removed_text) = self.prose.news(known);
+        let has_text = !added_text.is_empty() || !removed_text.is_empty();
+        let news = self.entries.news(known).or_else(|| has_text.then(News::default))?;
+        Some(News { revision: self.entries.revision(), added_text, removed_text, ..news })
     }
 
     /// The agent is being given the digest, with the first `taken` of its messages.
@@ -60,6 +73,26 @@ impl Team {
         delivered
     }
 
+    /// Sends the agent these tasks whole, through its inbox, since its briefing had no room for their corrections.
+    pub fn resend_tasks(&mut self, name: &AgentName, tasks: &[TaskId]) {
+        for id in tasks {
+            let is_it = |message: &Arc<Message>| matches!(message.body, MessageBody::Task { task, .. } if task == *id);
+            let is_queued = self.mailboxes.waking(&name.into()).any(is_it);
+            let Some(Task { text, history, .. }) =
+                self.tasks.get(*id).ok().filter(|task| task.state == TaskState::Open && !is_queued).cloned()
+            else {
+                continue;
+            };
+            self.tell(
+                &Actor::Teamctl,
+                name,
+                MessageBody::Task { task: *id, text, history, earlier: Vec::new(), from_user: false },
+                true,
+            );
+        }
+        self.post_at_boundary(name);
+    }
+
     /// What was handed over has not reached the model.
     pub(super) fn take_back(&mut self, name: &AgentName, delivered: &DeliveredContext) {
         for id in &delivered.messages {
@@ -79,7 +112,7 @@ impl Team {
         turns.is_stale() || (turns.is_in_turn() && is_behind)
     }
 
-    /// A call is being refused as stale. So are the other calls of the same answer, though this refusal brings the news.
+    /// A report is being refused as stale. So is any other in the same answer, though this refusal brings the news.
     pub fn mark_stale(&mut self, name: &AgentName) {
         self.refresh_derived();
         self.agent_mut(name).turns.mark_stale();

@@ -60,8 +60,22 @@ impl Team {
         Ok(Outcome::after_edit(BoardEdit::Say { topic, tag: self.tag(actor), text }, Answer::Said { topic }))
     }
 
-    pub(super) fn topic_decide(&self, asked: &op::TopicDecide) -> Ruling {
-        let (topic, earlier) = (asked.topic, self.topics.get(asked.topic)?.decision().map(String::from));
+    /// The topic that a decision is on, and its question if it has yet to be opened.
+    fn topic_to_decide(&mut self, asked: &op::TopicDecide) -> Ruling<(TopicId, Option<String>)> {
+        if let Some(id) = asked.topic {
+            return Ok((self.topics.get(id)?.id, None));
+        }
+        let question = accept_line("question", asked.question.as_deref().ok_or(Refusal::NeedsTopic)?)?;
+        // The same question again is a revision. Two topics would leave both decisions on the board.
+        match self.topics.with_question(&question) {
+            Some(id) => Ok((id, None)),
+            None => Ok((self.topics.reserve(Vec::new(), Vec::new()), Some(question))),
+        }
+    }
+
+    pub(super) fn topic_decide(&mut self, actor: &Actor, asked: &op::TopicDecide) -> Ruling {
+        let (topic, question) = self.topic_to_decide(asked)?;
+        let earlier = self.topics.get(topic).unwrap_or_default().decision().map(String::from);
         // The file puts its own full stop before the reason.
         let decision = accept_line("decision", &asked.decision)?;
         let decision = accept_line("decision", decision.trim_end_matches(['.', '。', ' ']))?;
@@ -70,8 +84,12 @@ impl Team {
         if earlier.as_ref() == Some(&decision) && self.entries.all().any(is_its_line) {
             return Err(Refusal::AlreadyDecided { topic });
         }
+        // The user may have asked for this in a message, so it is not refused. But they are told.
+        if *actor != Actor::User && self.entries.all().any(|entry| entry.line.topic == Some(topic) && entry.by_user) {
+            self.mail(actor, &Actor::User, MessageBody::Overruled { topic, decision: decision.clone() }, false);
+        }
         let answer = Answer::Decided { topic, revised: earlier.is_some() };
-        Ok(Outcome::after_edit(BoardEdit::Decide { topic, decision, reason }, answer))
+        Ok(Outcome::after_edit(BoardEdit::Decide { topic, question, decision, reason }, answer))
     }
 
     /// Whether this was the topic's decision when the team last saw it, or is one that has yet to be replaced.
@@ -110,7 +128,9 @@ impl Team {
         let quote = |(tag, opinion)| format!("[{tag}] {}", text::line(&text::clip(opinion, OPINION_LENGTH)));
         let earlier = topic.opinions().count().saturating_sub(OPINIONS);
         let opinions = topic.opinions().skip(earlier).map(quote).collect();
-        let body = MessageBody::Undecided { topic: topic.id, question: topic.question.clone(), opinions };
+        let shortened =
+            earlier > 0 || topic.opinions().any(|(_, opinion)| text::clip(opinion, OPINION_LENGTH) != opinion);
+        let body = MessageBody::Undecided { topic: topic.id, question: topic.question.clone(), opinions, shortened };
         self.tell(by, &self.lead(), body, true);
     }
 

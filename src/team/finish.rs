@@ -7,19 +7,20 @@ use super::{
     state::{
         agent::RunningAgent,
         finishing::{FinishStage, Finishing},
+        prose::Prose,
     },
 };
 use crate::{
     model::{
         Actor, AgentName, Answer, BoardFile, Figures, FinishProgress, LessonScope, LogEntry, LogEvent, LogKind,
-        LogPosition, MessageBody, Refusal, Retro, Retrospective, op,
+        LogPosition, Message, MessageBody, Refusal, Retro, Retrospective, op,
     },
     text,
 };
 use std::{path::PathBuf, sync::Arc, time::Duration};
 
 /// The lead is given this much of each answer. retro.md has them whole.
-const ANSWER_LENGTH: usize = 800;
+const ANSWER_LENGTH: usize = 4000;
 
 impl Team {
     fn need_all_settled(&self) -> Ruling<()> {
@@ -32,6 +33,9 @@ impl Team {
         let summary = accept("summary", &asked.summary, text::ENTRY_LIMIT)?;
         self.need_all_settled()?;
         self.run.mark_done(summary.clone());
+        if let Some(lead) = actor.agent() {
+            self.agent_mut(lead).askers.mark_answered(&Actor::User);
+        }
         self.mail(actor, &Actor::User, MessageBody::GoalDone { summary }, true);
         Ok(Answer::GoalDone.into())
     }
@@ -178,6 +182,7 @@ impl Team {
             stalls: count(LogKind::Stall),
             rebriefs: count(LogKind::Rebrief),
             messages: count(LogKind::Message),
+            unread: self.unread_by_user().len(),
             cost_usd: self.saved.cost_usd(),
         };
         // An agent that was removed during the run still took part in it.
@@ -190,9 +195,22 @@ impl Team {
             answers: agents.iter().filter_map(answer_of).collect(),
             lessons: self.run.lessons().iter().filter_map(|id| self.lessons.get(*id).ok()).cloned().collect(),
             unfinished: self.tasks.unfinished().cloned().collect(),
+            unread: self.unread_by_user(),
             costs: agents.into_iter().map(|name| (name.clone(), self.saved.get(name).cost_usd())).collect(),
             log,
         }
+    }
+
+    fn unread_by_user(&self) -> Vec<Message> {
+        let waking = self.mailboxes.waking(&Actor::User).map(Arc::as_ref);
+        let is_written = |message: &&Message| match message.body {
+            MessageBody::Message { .. } => true,
+            MessageBody::Reply { .. } => message.wake,
+            _ => false,
+        };
+        let mut unread: Vec<_> = waking.chain(self.mailboxes.quiet(&Actor::User)).filter(is_written).cloned().collect();
+        unread.sort_by_key(|message| message.id);
+        unread
     }
 
     /// Forgets the run. `log_end` is the last log entry that belongs to it.
@@ -202,6 +220,7 @@ impl Team {
         self.mailboxes.close_run();
         self.saved.close_run();
         self.entries.close_run();
+        self.prose = Prose::default();
         self.topics.close_run();
         self.copies.close_run();
         self.tasks.close_run();

@@ -92,6 +92,9 @@ impl Team {
                 MessageBody::Rebrief { note: note.clone(), fresh: asked.fresh },
                 true,
             ));
+            if let (Some(note), [_]) = (&note, &agents[..]) {
+                self.copy_to_lead(actor, name, note);
+            }
             let agent = self.agent_mut(name);
             if asked.fresh {
                 agent.process.want_renewed(now);

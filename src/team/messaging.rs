@@ -1,13 +1,16 @@
 //! Sending messages: `send`, and what teamctl itself has to say.
 
-use super::{Ruling, Team, input::accept, operations::Outcome};
+use super::{
+    Ruling, Team,
+    agenda::{AgentStep, Due},
+    input::accept,
+    operations::Outcome,
+};
 use crate::{
-    model::{Actor, Address, AgentName, Answer, LogEvent, MessageBody, Refusal, op},
+    model::{Actor, Address, AgentName, Answer, LogEvent, MessageBody, MessageId, Refusal, Told, op},
     text,
 };
-
-/// How much of a message between teammates the lead is given.
-const COPY_LENGTH: usize = 300;
+use std::time::Duration;
 
 impl Team {
     pub fn is_received(&self, address: &Address) -> bool {
@@ -26,7 +29,11 @@ impl Team {
         let mut sent = Vec::new();
         for to in &recipients {
             self.mailboxes.need_room(to)?;
-            sent.push(self.mail(from, to, MessageBody::Message { text: text.clone() }, !fyi));
+            let is_answer = from.agent().is_some_and(|from| self.agents[from].askers.has(to));
+            sent.push(self.mail(from, to, MessageBody::Message { text: text.clone(), is_answer }, !fyi));
+            if let (Some(from), false) = (from.agent(), fyi) {
+                self.agent_mut(from).askers.mark_answered(to);
+            }
         }
         if let [Actor::Agent(to)] = &recipients[..] {
             self.copy_to_lead(from, to, &text);
@@ -39,14 +46,59 @@ impl Team {
         Ok(Outcome::Done { answer: Answer::Sent { to: recipients, stopped, paused }, edit: None, sent })
     }
 
-    /// A review must not go round the lead.
-    fn copy_to_lead(&mut self, from: &Actor, to: &AgentName, text: &str) {
+    /// Neither a review nor the user's word must go round the lead.
+    pub(super) fn copy_to_lead(&mut self, from: &Actor, to: &AgentName, text: &str) {
         let lead = self.lead();
-        let between_teammates = from.agent().is_some_and(|from| *from != lead) && *to != lead;
-        if between_teammates && self.mailboxes.need_room(&Actor::from(&lead)).is_ok() {
-            let text = text::line(&text::clip(text, COPY_LENGTH));
-            self.tell(from, &lead, MessageBody::Copy { to: to.clone(), text }, false);
+        if *to != lead && self.mailboxes.need_room(&Actor::from(&lead)).is_ok() {
+            self.tell(from, &lead, MessageBody::Copy { to: to.clone(), text: text.into() }, false);
         }
+    }
+
+    /// The agent has ended its turn with these words. Whoever wrote to it and has had no answer is given them.
+    /// A reply is never answered in this way itself, so there is no chain of acknowledgements.
+    pub(super) fn reply_to_askers(&mut self, name: &AgentName, words: &str) {
+        let from = Actor::from(name);
+        for (asker, asked_a_question) in self.agents[name].askers.all() {
+            let is_here = asker.agent().is_none_or(|asker| self.config.has_agent(asker));
+            if !is_here || self.mailboxes.need_room(&asker).is_err() {
+                continue;
+            }
+            // Words that may be no more than "Noted" are not worth a request, unless they hold the asker's work up.
+            let is_held_up = asker.agent().is_some_and(|asker| !self.agents[asker].stall.owed().is_empty());
+            self.mail(&from, &asker, MessageBody::Reply { text: words.into() }, asked_a_question || is_held_up);
+            if let Some(asker) = asker.agent() {
+                self.copy_to_lead(&from, asker, words);
+            }
+        }
+    }
+
+    /// Once nobody is at work, a reply that woke nobody may be what the team is waiting for.
+    pub(super) fn next_reply_step(&self, name: &AgentName) -> Option<Due<AgentStep>> {
+        let has_reply =
+            || self.mailboxes.quiet(&name.into()).any(|message| matches!(message.body, MessageBody::Reply { .. }));
+        let is_due = self.agents[name].stall.awaits().is_some()
+            && self.run.summary().is_none()
+            && self.is_all_idle()
+            && has_reply();
+        is_due.then_some((Duration::ZERO, AgentStep::WakeForReply))
+    }
+
+    /// The number of the last message so far.
+    pub fn message_mark(&self) -> MessageId {
+        self.mailboxes.last_id()
+    }
+
+    /// The agents for which a message has been queued since `mark`.
+    pub fn told_since(&self, mark: MessageId) -> Told {
+        let mut told = Told::default();
+        for agent in self.config.agents() {
+            match self.mailboxes.queued_since(&agent.into(), mark).map(|message| message.wake).max() {
+                Some(true) => told.woken.push(agent.clone()),
+                Some(false) => told.later.push(agent.clone()),
+                None => {}
+            }
+        }
+        told
     }
 
     /// Queues a message and logs it.

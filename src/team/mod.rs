@@ -29,8 +29,8 @@ pub mod tests;
 mod work;
 
 pub use operations::Outcome;
-pub use reports::HookDecision;
-pub use state::{copies::Copies, saved_agents::SavedAgents, table::Stored};
+pub use reports::{HookDecision, Occasion};
+pub use state::{copies::Copies, old_copy::OldCopy, saved_agents::SavedAgents, table::Stored};
 
 use crate::{
     config::Config,
@@ -41,7 +41,8 @@ use crate::{
 };
 use state::{
     agent::RunningAgent, entries::Entries, finishing::Finishing, history::History, jobs::Jobs, lessons::Lessons,
-    log::Log, mailboxes::Mailboxes, progress::Progress, run::Run, table::Rows, tasks::Tasks, topics::Topics,
+    log::Log, mailboxes::Mailboxes, progress::Progress, prose::Prose, run::Run, table::Rows, tasks::Tasks,
+    topics::Topics,
 };
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
@@ -89,6 +90,7 @@ pub struct Team {
     log: Log,
 
     // These last as long as the supervisor.
+    prose: Prose,
     /// Every agent of `config`, and any that has left it and still has a process.
     agents: BTreeMap<AgentName, RunningAgent>,
     jobs: Jobs,
@@ -111,6 +113,7 @@ pub struct Team {
 /// What follows from the entries and topics. It is kept, so that no hook has to go through a large board.
 #[derive(Default)]
 struct Derived {
+    pinned: Top<Entry>,
     entries: Top<Entry>,
     undecided: Top<Topic>,
 }
@@ -150,6 +153,7 @@ impl Team {
             lessons: Lessons::default(),
             history: History::default(),
             log: Log::default(),
+            prose: Prose::default(),
             jobs: Jobs::default(),
             progress: Progress::default(),
             finishing: None,
@@ -228,8 +232,9 @@ impl Team {
         if self.derived.is_some() {
             return;
         }
-        let entries = self.entries.by_importance(self.run.constraints());
-        self.derived = Some(Arc::new(Derived { entries, undecided: Top::of(self.topics.undecided().iter().rev()) }));
+        let (pinned, entries) = self.entries.by_importance(|entry| self.is_protected(entry));
+        self.derived =
+            Some(Arc::new(Derived { pinned, entries, undecided: Top::of(self.topics.undecided().iter().rev()) }));
         self.refresh_owed();
     }
 }

@@ -1,10 +1,7 @@
 //! What only the user can deal with, and telling them through `notify`.
 
 use super::{Effect, Team, state::progress::Standstill};
-use crate::{
-    model::{Actor, AgentName, ExitCause, Job, JobEnd, JobId, LogEvent, Need, Pause},
-    view::NeedView,
-};
+use crate::model::{Actor, AgentName, ExitCause, Job, JobEnd, JobId, LogEvent, Need, Pause};
 
 impl Team {
     pub(super) fn needs(&self) -> Vec<Need> {
@@ -60,10 +57,9 @@ impl Team {
     pub fn job_ended(&mut self, id: JobId, end: JobEnd) {
         let job = self.jobs.end(id);
         match job {
-            Some(Job::Notify(need)) if end.cause != ExitCause::Status(0) => {
-                // The need can quote an agent's command, and with it a secret, so it is kept out of the log.
-                let output = end.output.replace(&NeedView::from(&need).text, "…");
-                self.record(Actor::Teamctl, None, LogEvent::NotifyFailed(JobEnd { output, ..end }));
+            Some(Job::Notify(_)) if end.cause != ExitCause::Status(0) => {
+                // Its output can quote an agent's command or a webhook's address, and the log goes into the archive.
+                self.record(Actor::Teamctl, None, LogEvent::NotifyFailed(end.cause));
             }
             Some(Job::Notify(_)) | None => {}
         }

@@ -23,6 +23,10 @@ pub enum Outcome {
     Lessons(Vec<Lesson>),
     /// Write the lesson into its file.
     Apply(Lesson),
+    /// Write the last good copy over each board file that is held.
+    Restore,
+    /// Take each such file as it is.
+    Accept,
     /// No agent is running, so archive the run at once.
     Archive,
 }
@@ -49,10 +53,12 @@ impl Team {
             Op::Inbox(op::Inbox { all }) => Ok(Outcome::Messages(self.mailboxes.read_as_user(*all))),
             Op::TopicOpen(arguments) => self.topic_open(actor, arguments),
             Op::TopicSay(arguments) => self.topic_say(actor, arguments),
-            Op::TopicDecide(arguments) => self.topic_decide(arguments),
+            Op::TopicDecide(arguments) => self.topic_decide(actor, arguments),
             Op::BoardPropose(arguments) => self.board_propose(actor, arguments),
             Op::BoardAdd(arguments) => self.board_add(actor, arguments),
-            Op::BoardRetire(arguments) => self.board_retire(arguments),
+            Op::BoardRetire(arguments) => self.board_retire(actor, arguments),
+            Op::BoardRestore(_) => Ok(Outcome::Restore),
+            Op::BoardAccept(_) => Ok(Outcome::Accept),
             Op::TaskAssign(arguments) => self.task_assign(actor, arguments),
             Op::TaskDone(arguments) => self.task_done(actor, arguments),
             Op::TaskReopen(arguments) => self.task_reopen(actor, arguments),

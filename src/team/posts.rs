@@ -101,6 +101,9 @@ impl Team {
             if matches!(body, MessageBody::Rebrief { fresh: false, .. } | MessageBody::Stalled { .. }) {
                 agent.awareness.want_briefing();
             }
+            if let MessageBody::Message { text, is_answer } = body {
+                agent.askers.add(from, text, *is_answer);
+            }
             if *from != Actor::Teamctl {
                 agent.stall.end_waiting();
             }

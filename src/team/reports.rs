@@ -3,12 +3,15 @@
 use super::{
     Team,
     agenda::{AgentStep, Due},
-    state::agent::turns::TurnStep,
+    state::agent::{
+        RunningAgent,
+        turns::{Conclusion, TurnStep},
+    },
 };
 use crate::{
     model::{
-        AgentName, BatchId, Beginning, Ending, LaunchId, LogEvent, MessageId, Objection, Refusal, Report, ToolBatch,
-        ToolCall,
+        Actor, AgentName, BatchId, Beginning, Ending, LaunchId, LogEvent, MessageId, Objection, Refusal, Report,
+        ToolBatch, ToolCall,
     },
     text,
 };
@@ -18,20 +21,28 @@ use std::path::PathBuf;
 #[derive(Debug, PartialEq)]
 pub enum HookDecision {
     Pass,
-    /// Give it what it has yet to hear. `fresh` messages have just arrived, and need no repeating.
-    Tell {
-        fresh: Vec<MessageId>,
-        refusals: Vec<Refusal>,
-    },
+    /// Give it what it has yet to hear.
+    Tell(Occasion),
     Refuse(Refusal),
     /// Say why a call was denied, and nothing else.
     Explain(Refusal),
-    /// Refuse the call, with the news that it would have missed.
-    Stale,
     /// Run the call without a prompt.
     Allow,
+    /// End the turn: it has reported, and another request would only say goodbye.
+    Rest,
     /// End the turn: the team is paused.
     Halt,
+}
+
+/// What has just happened, as far as it bears on what the agent is told.
+#[derive(Debug, Default, PartialEq)]
+pub struct Occasion {
+    /// These messages have just arrived, and need no repeating.
+    pub fresh: Vec<MessageId>,
+    /// Calls were denied for these reasons, and the model has not been given them.
+    pub refusals: Vec<Refusal>,
+    /// It has changed a project file.
+    pub after_edit: bool,
 }
 
 impl Team {
@@ -61,6 +72,7 @@ impl Team {
             Report::ToolsListed => agent.startup.server_listed_tools(now),
             Report::ToolsGone => agent.startup.server_ended(now),
             Report::Prompted { turn, batch } => return self.prompted(name, turn, batch),
+            Report::Typed(text) => self.copy_to_lead(&Actor::User, name, &text),
             Report::ToolStarting { call, subagent } => return self.tool_starting(name, &call, subagent),
             Report::ToolFailed => agent.stall.mark_tool_failed(),
             Report::ToolsDone { batch, subagent } => return self.tools_done(name, &batch, subagent),
@@ -100,7 +112,8 @@ impl Team {
             }
             Beginning::New | Beginning::Resumed => {}
         }
-        HookDecision::Tell { fresh: Vec::new(), refusals: Vec::new() }
+        // Between turns, a briefing would be out of date by the time that it was read. It comes with the next prompt.
+        if self.agents[name].turns.is_in_turn() { HookDecision::Tell(Occasion::default()) } else { HookDecision::Pass }
     }
 
     /// With no `batch`, the user typed the prompt.
@@ -119,22 +132,22 @@ impl Team {
             self.agent_mut(name).stall.end_waiting();
             self.user_stepped_in(name);
         }
-        HookDecision::Tell { fresh, refusals: Vec::new() }
+        HookDecision::Tell(Occasion { fresh, ..Occasion::default() })
     }
 
     fn tool_starting(&mut self, name: &AgentName, call: &ToolCall, subagent: bool) -> HookDecision {
         if !subagent {
             self.agent_mut(name).turns.tool_started();
         }
-        if let Some(objection) = self.config.policy(name).objection(call) {
+        let is_listed =
+            |tool: &String| self.config.role_of(name).is_some_and(|role| role.profile.tools.has_mcp_tool(tool));
+        let unlisted =
+            call.mcp_tool.clone().filter(|tool| !is_listed(tool)).map(|tool| Objection::UnlistedTool { tool });
+        if let Some(objection) = unlisted.or_else(|| self.config.policy(name).objection(call)) {
             return HookDecision::Refuse(self.refuse_call(name, objection));
         }
         if !call.writes.iter().any(|target| target.path.starts_with(&self.config.root)) {
             return HookDecision::Pass;
-        }
-        if !subagent && self.is_stale(name) {
-            self.mark_stale(name);
-            return HookDecision::Stale;
         }
         self.agent_mut(name).stall.mark_editing();
         if call.editor { HookDecision::Allow } else { HookDecision::Pass }
@@ -149,6 +162,7 @@ impl Team {
             Objection::BoardFile { board, .. } => {
                 Refusal::BoardFile { path: shown(board), is_lead: *name == self.config.lead }
             }
+            Objection::UnlistedTool { tool } => Refusal::UnlistedTool { tool },
             Objection::TeamFile { path } => Refusal::TeamFile { path: shown(path) },
             Objection::OutOfScope { path, owners } => Refusal::OutOfScope { path: shown(path), owners },
         }
@@ -165,6 +179,8 @@ impl Team {
             return refusals.into_iter().next().map_or(HookDecision::Pass, HookDecision::Explain);
         }
         let agent = self.agent_mut(name);
+        let conclusion = agent.turns.conclusion().filter(|_| batch.has_team_call && !agent.stall.has_failure(batch));
+        let after_edit = agent.stall.has_edited(batch);
         agent.turns.tools_ended();
         agent.trouble.request_succeeded();
         self.watch_tools(name, batch);
@@ -172,8 +188,20 @@ impl Team {
             self.cut_turn_short(name);
             return HookDecision::Halt;
         }
+        if conclusion.is_some_and(|conclusion| self.has_nothing_left(name, conclusion)) {
+            self.agent_mut(name).turns.end_without_request();
+            self.complete_turn(name, false);
+            return HookDecision::Rest;
+        }
         self.post_at_boundary(name);
-        HookDecision::Tell { fresh: Vec::new(), refusals }
+        HookDecision::Tell(Occasion { refusals, after_edit, ..Occasion::default() })
+    }
+
+    fn has_nothing_left(&self, name: &AgentName, conclusion: Conclusion) -> bool {
+        let RunningAgent { stall, askers, .. } = &self.agents[name];
+        let has_mail = self.mailboxes.has_waking(&name.into()) || self.mailboxes.quiet(&name.into()).next().is_some();
+        let has_work = !stall.owed().is_empty() || (*name == self.config.lead && self.run.has_unmet_goal());
+        !has_mail && (conclusion == Conclusion::Retrospective || !(has_work || askers.has_open_question()))
     }
 
     fn turn_ended(&mut self, name: &AgentName, turn: &str, how: Ending) {
@@ -190,6 +218,7 @@ impl Team {
                 if let Some(delivered) = agent.turns.withdrawable().cloned() {
                     self.take_back(name, &delivered);
                 }
+                self.agent_mut(name).askers.end_turn(false);
                 self.close_turn(name);
             }
             Ending::Failed { failure, words } => {
@@ -199,11 +228,12 @@ impl Team {
             Ending::Done { words, background } => {
                 agent.turns.set_background_job(background);
                 agent.stall.set_last_words(&words);
-                self.turn_succeeded(name);
-                if !background {
-                    self.watch_silence(name);
+                let words = agent.stall.last_words().to_owned();
+                if !words.is_empty() {
+                    self.reply_to_askers(name, &words);
                 }
-                self.close_turn(name);
+                self.watch_silence(name, background);
+                self.complete_turn(name, background);
             }
         }
     }
@@ -213,6 +243,16 @@ impl Team {
         // The turn of a process that is being ended is taken up again by the next one.
         let applies = |(_, step): &Due<TurnStep>| *step != TurnStep::Close || agent.process.is_running();
         agent.turns.next().filter(applies).map(|(at, step)| (at, AgentStep::Turn(step)))
+    }
+
+    /// The turn has come to its proper end.
+    fn complete_turn(&mut self, name: &AgentName, left_a_job: bool) {
+        self.turn_succeeded(name);
+        self.agent_mut(name).askers.end_turn(left_a_job);
+        self.close_turn(name);
+        if *name == self.config.lead {
+            self.accept_reports();
+        }
     }
 
     pub(super) fn close_turn(&mut self, name: &AgentName) {

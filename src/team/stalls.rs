@@ -7,6 +7,7 @@ use super::{
         agent::{
             RunningAgent,
             stall::{Awaited, Owed, Rung, SilenceStep},
+            turns::Conclusion,
         },
         progress::Standstill,
     },
@@ -69,6 +70,8 @@ impl Team {
                 agent.stall.begin_waiting(Awaited::User)
             }
             Op::Send(op::Send { fyi: false, .. }) | Op::TopicOpen(_) => agent.stall.begin_waiting(Awaited::Teammate),
+            Op::TaskDone(_) | Op::GoalDone(_) => agent.turns.mark_concluded(Conclusion::Work),
+            Op::Retro(_) => agent.turns.mark_concluded(Conclusion::Retrospective),
             _ => {}
         }
         agent.turns.mark_spoke();
@@ -82,21 +85,26 @@ impl Team {
         self.agent_mut(name).stall.tools_ended(batch);
     }
 
-    /// A teammate is ending its turn. With a task open and nobody told, nobody would know.
-    pub(super) fn watch_silence(&mut self, name: &AgentName) {
-        let RunningAgent { turns, stall, .. } = &self.agents[name];
-        let (tasks, words) = (stall.owed().tasks.clone(), stall.last_words().to_owned());
-        let is_silent = turns.is_silent() && stall.awaits().is_none() && !self.mailboxes.has_waking(&name.into());
-        if *name == self.config.lead || tasks.is_empty() || !is_silent || self.finishing.is_some() {
+    /// A teammate is ending its turn. If it owes work and has told nobody anything, nobody would know.
+    pub(super) fn watch_silence(&mut self, name: &AgentName, left_a_job: bool) {
+        let RunningAgent { turns, stall, askers, .. } = &self.agents[name];
+        let (Owed { tasks, topics }, words) = (stall.owed().clone(), stall.last_words().to_owned());
+        let lead = self.lead();
+        if *name == lead || stall.owed().is_empty() || !turns.is_silent() || self.finishing.is_some() {
             return;
         }
-        let step = self.agent_mut(name).stall.count_silence();
-        match step {
-            Some(SilenceStep::Remind) => self.prompt(name, MessageBody::Reminder { tasks }),
-            Some(SilenceStep::TellLead) => {
-                self.prompt(&self.lead(), MessageBody::TeammateSilent { agent: name.clone(), tasks, words })
-            }
-            None => {}
+        let lead_has_words = words.is_empty() || askers.has(&Actor::from(&lead));
+        let will_go_on = left_a_job || stall.awaits().is_some() || self.mailboxes.has_waking(&name.into());
+        let step = if will_go_on { None } else { self.agent_mut(name).stall.count_silence() };
+        if step == Some(SilenceStep::TellLead) {
+            return self.prompt(&lead, MessageBody::TeammateSilent { agent: name.clone(), tasks, words });
+        }
+        // They may be its whole answer, which it will not give again.
+        if !lead_has_words {
+            self.mail(&name.into(), &Actor::from(&lead), MessageBody::Unreported { words }, false);
+        }
+        if step == Some(SilenceStep::Remind) {
+            self.prompt(name, MessageBody::Reminder { tasks, topics });
         }
     }
 
@@ -144,17 +152,21 @@ impl Team {
         }
     }
 
-    /// Everyone is idle, and the goal is not done.
-    pub(super) fn is_at_a_standstill(&self) -> bool {
-        let is_idle = |(name, agent): (&AgentName, &RunningAgent)| {
+    /// Nobody is in a turn, or about to be.
+    pub(super) fn is_all_idle(&self) -> bool {
+        self.agents.iter().all(|(name, agent)| {
             let RunningAgent { process, turns, trouble, .. } = agent;
             let at_rest =
                 process.is_staying() && !turns.is_in_turn() && !turns.is_blocked() && trouble.error().is_none();
             process.is_stopped() || (agent.is_ready() && at_rest && !self.mailboxes.has_waking(&name.into()))
-        };
+        })
+    }
+
+    /// Everyone is idle, and the goal is not done.
+    pub(super) fn is_at_a_standstill(&self) -> bool {
         let is_owing = self.tasks.unfinished().next().is_some()
             || self.agents.values().any(|agent| !agent.stall.owed().is_empty());
-        (is_owing || self.run.has_unmet_goal()) && self.finishing.is_none() && self.agents.iter().all(is_idle)
+        (is_owing || self.run.has_unmet_goal()) && self.finishing.is_none() && self.is_all_idle()
     }
 
     pub(super) fn standstill_deadline(&self) -> Option<Duration> {

@@ -23,10 +23,10 @@ impl Team {
             (Subject::Tasks, None) => self.tasks.all().into(),
             (Subject::Tasks, Some(id)) => vec![self.tasks.get(TaskId(id))?.clone()].into(),
             (Subject::Messages, None) => {
-                return Ok(Outcome::Messages(self.mailboxes.latest(reader).into_iter().cloned().collect()));
+                return Ok(Outcome::Messages(self.mailboxes.received(reader).into_iter().cloned().collect()));
             }
             (Subject::Messages, Some(id)) => {
-                let found = self.mailboxes.latest(reader).into_iter().find(|message| message.id.0 == id);
+                let found = self.mailboxes.received(reader).into_iter().find(|message| message.id.0 == id);
                 return Ok(Outcome::Messages(vec![found.ok_or(Refusal::NoSuch { what, id })?.clone()]));
             }
         };
@@ -37,6 +37,7 @@ impl Team {
         BoardView {
             revision: self.entries.revision(),
             entries: self.entries.all().cloned().collect(),
+            sections: self.prose.sections().iter().map(|section| section.heading.clone()).collect(),
             problem: self.copies.problem().map(|problem| problem.cause.clone()),
         }
     }
@@ -55,6 +56,7 @@ impl Team {
             started: self.run.started(),
             runs_finished: self.history.runs().count(),
             last_archive: self.history.runs().next_back().map(|run| run.archive.clone()),
+            left_unread: self.history.runs().next_back().map_or(0, |run| run.unread),
             goal: self.run.goal().map(String::from),
             goal_done: self.run.summary().is_some(),
             summary: self.run.summary().map(String::from),
@@ -90,7 +92,12 @@ impl Team {
             ready: agent.is_ready(),
             pid: saved.process().filter(|_| !agent.process.is_stopped()).map(|process| process.pid),
             session_id: saved.conversation().map(String::from),
-            board_revision: saved.revision(),
+            // A briefing is made when it is read.
+            board_revision: if agent.awareness.needs_briefing() && agent.startup.has_begun() {
+                self.entries.revision()
+            } else {
+                saved.revision()
+            },
             queued: self.mailboxes.queued(&name.into()),
             open_tasks: self.tasks.unfinished_of(name).count(),
             restarts: agent.process.restarts(),

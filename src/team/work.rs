@@ -2,24 +2,30 @@
 
 use super::{Ruling, Team, input::accept};
 use crate::{
-    model::{Actor, AgentName, Answer, LogEvent, MessageBody, Refusal, Task, TaskState, op},
+    config::Role,
+    model::{Actor, AgentName, Answer, LogEvent, Message, MessageBody, Refusal, Task, TaskId, TaskState, op},
     text,
 };
+use std::{collections::BTreeSet, sync::Arc};
 
 impl Team {
     pub(super) fn task_assign(&mut self, actor: &Actor, asked: &op::TaskAssign) -> Ruling {
         let owner = self.agent_named(&asked.to, &[])?;
         let text = accept("text", &asked.text, text::ENTRY_LIMIT)?;
-        let task = self.tasks.add(owner.clone(), text.clone(), asked.after.as_deref().unwrap_or_default())?;
-        self.record_change(actor, Some(&owner), LogEvent::TaskAssigned { task, text });
+        let task = self.tasks.add(actor, owner.clone(), text.clone(), asked.after.as_deref().unwrap_or_default())?;
+        self.record_change(actor, Some(&owner), LogEvent::TaskAssigned { task, text: text.clone() });
         self.run.mark_not_done();
-        self.start_ready_tasks(actor);
+        self.start_ready_tasks();
+        self.tell_lead_of_users_word(actor, task, MessageBody::UserAssigned { task, owner: owner.clone(), text });
         let waiting = self.tasks.has_state(task, TaskState::Waiting);
         Ok(Answer::Assigned { task, stopped: self.stopped_among([&owner]), to: owner, waiting }.into())
     }
 
     pub(super) fn task_done(&mut self, actor: &Actor, asked: &op::TaskDone) -> Ruling {
         let task = self.tasks.get_unfinished(asked.task)?.clone();
+        if task.state == TaskState::Waiting {
+            return Err(Refusal::TaskWaiting { task: task.id, after: task.after });
+        }
         if let Some(agent) = actor.agent() {
             self.may_report(agent, &task)?;
         }
@@ -27,21 +33,32 @@ impl Team {
             Actor::User if asked.summary.is_empty() => String::new(),
             _ => accept("summary", &asked.summary, text::ENTRY_LIMIT)?,
         };
-        self.tasks.finish(task.id, summary.clone());
+        self.tasks.finish(task.id, actor, summary.clone());
         self.record_change(actor, None, LogEvent::TaskDone { task: task.id, summary: summary.clone() });
-        self.tell(actor, &self.lead(), MessageBody::TaskDone { task: task.id, summary: summary.clone() }, true);
-        for dependent in self.dependents_of(&task.owner) {
+        let lead = self.lead();
+        let teammate = actor.agent().filter(|agent| **agent != lead);
+        if let Some(teammate) = teammate {
+            self.tasks.await_review(task.id);
+            self.agent_mut(teammate).askers.mark_answered(&Actor::from(&lead));
+        }
+        let waiting = if teammate.is_some() { self.tasks.waiting_for(task.id) } else { Vec::new() };
+        self.tell(actor, &lead, MessageBody::TaskDone { task: task.id, summary: summary.clone(), waiting }, true);
+        for dependent in self.dependents_of(&task) {
             let result = MessageBody::TaskResult { task: task.id, owner: task.owner.clone(), summary: summary.clone() };
             self.tell(actor, &dependent, result, false);
         }
         self.tell_closed(actor, &task);
-        self.start_ready_tasks(actor);
+        self.start_ready_tasks();
         Ok(Answer::TaskDone { task: task.id }.into())
     }
 
     /// An agent reports a task only if it has heard all that bears on it.
     fn may_report(&self, agent: &AgentName, task: &Task) -> Ruling<()> {
-        let corrects = |body: &MessageBody| matches!(body, MessageBody::Reopened { task: id, .. } if *id == task.id);
+        let corrects = |body: &MessageBody| match body {
+            MessageBody::Reopened { task: id, .. } | MessageBody::UserCorrected { task: id, .. } => *id == task.id,
+            MessageBody::Task { task: id, history, .. } => *id == task.id && !history.is_empty(),
+            _ => false,
+        };
         if *agent != task.owner && *agent != self.config.lead {
             Err(Refusal::NotOwner { task: task.id, owner: task.owner.clone() })
         } else if self.is_stale(agent) {
@@ -53,11 +70,24 @@ impl Team {
         }
     }
 
+    /// The lead has ended a turn. Each report that it had by then, and has not reopened, stands.
+    pub(super) fn accept_reports(&mut self) {
+        let lead = Actor::Agent(self.lead());
+        for id in self.tasks.unreviewed() {
+            let is_its_report =
+                |message: &Arc<Message>| matches!(message.body, MessageBody::TaskDone { task, .. } if task == id);
+            if !self.mailboxes.waking(&lead).any(is_its_report) {
+                self.tasks.end_review(id);
+            }
+        }
+        self.start_ready_tasks();
+    }
+
     /// Adds a correction. It also opens a finished task, and frees one that waits for a cancelled one.
     pub(super) fn task_reopen(&mut self, actor: &Actor, asked: &op::TaskReopen) -> Ruling {
         let Task { id, owner, .. } = self.tasks.get(asked.task)?.clone();
         let reason = accept("reason", &asked.reason, text::ENTRY_LIMIT)?;
-        self.tasks.correct(id, reason.clone());
+        self.tasks.correct(id, actor, reason.clone());
         self.record_change(actor, Some(&owner), LogEvent::TaskReopened { task: id, reason: reason.clone() });
         self.run.mark_not_done();
         if !self.config.has_agent(&owner) {
@@ -65,12 +95,25 @@ impl Team {
             self.tasks.put_back(id);
         }
         if self.tasks.has_state(id, TaskState::Open) {
-            self.tell(actor, &owner, MessageBody::Reopened { task: id, reason }, true);
+            let from_user = *actor == Actor::User && owner == self.config.lead;
+            self.tell(actor, &owner, MessageBody::Reopened { task: id, reason: reason.clone(), from_user }, true);
             self.watch_afresh(&owner);
         }
-        // This would come after the correction, and undo it.
-        self.mailboxes.withdraw_quiet(&MessageBody::TaskClosed { task: id });
-        self.start_ready_tasks(actor);
+        // These would come after the correction, and contradict it.
+        let says_it_is_over = |body: &MessageBody| matches!(body, MessageBody::TaskClosed { task } | MessageBody::TaskResult { task, .. } if *task == id);
+        for agent in self.config.agents() {
+            self.mailboxes.withdraw_quiet(&agent.into(), says_it_is_over);
+        }
+        for later in self.tasks.started_after(id).into_iter().filter(|later| later.owner != owner) {
+            self.tell(
+                actor,
+                &later.owner,
+                MessageBody::EarlierReopened { task: later.id, earlier: id, reason: reason.clone() },
+                false,
+            );
+        }
+        self.tell_lead_of_users_word(actor, id, MessageBody::UserCorrected { task: id, owner, reason });
+        self.start_ready_tasks();
         Ok(Answer::Reopened { task: id }.into())
     }
 
@@ -83,7 +126,17 @@ impl Team {
         if !waiting.is_empty() {
             self.tell(actor, &self.lead(), MessageBody::Stranded { task: task.id, waiting: waiting.clone() }, true);
         }
+        self.tell_lead_of_users_word(actor, task.id, MessageBody::UserCancelled { task: task.id });
         Ok(Answer::Cancelled { task: task.id, waiting }.into())
+    }
+
+    /// The lead keeps the board, which must not go on contradicting the user. Of its own open task it hears as the owner.
+    fn tell_lead_of_users_word(&mut self, actor: &Actor, task: TaskId, body: MessageBody) {
+        let lead = self.lead();
+        let hears_as_owner = self.tasks.get(task).is_ok_and(|task| task.owner == lead && task.state == TaskState::Open);
+        if *actor == Actor::User && !hears_as_owner {
+            self.tell(actor, &lead, body, true);
+        }
     }
 
     /// `task` is as it was before `by` ended it. An owner that had not been given it yet need not hear.
@@ -93,21 +146,32 @@ impl Team {
         }
     }
 
-    /// Opens each task that has nothing more to wait for, and wakes its owner.
-    fn start_ready_tasks(&mut self, by: &Actor) {
-        for Task { id, owner, text, after, corrections, .. } in self.tasks.ready() {
-            // An owner that finished the task before this one must be told of this one too.
-            let from = if by.agent() == Some(&owner) && !after.is_empty() { &Actor::Teamctl } else { by };
+    /// Opens each task that has nothing more to wait for, and wakes its owner with a message from its author.
+    fn start_ready_tasks(&mut self) {
+        for Task { id, owner, author, text, after, history, .. } in self.tasks.ready() {
+            // An agent knows of a task that it has just given itself, but must be woken for one that has waited.
+            let is_own = author.as_ref().and_then(Actor::agent) == Some(&owner);
+            let from = author.filter(|_| !is_own || after.is_empty()).unwrap_or(Actor::Teamctl);
+            let earlier = after.iter().filter_map(|id| self.tasks.get(*id).ok()).cloned().collect();
+            let from_user = from == Actor::User && owner == self.config.lead;
             self.tasks.start(id);
-            self.tell(from, &owner, MessageBody::Task { task: id, text, corrections }, true);
+            if !after.is_empty() {
+                self.record_change(&Actor::Teamctl, Some(&owner), LogEvent::TaskStarted(id));
+            }
+            let is_repeated =
+                |body: &MessageBody| matches!(body, MessageBody::TaskResult { task, .. } if after.contains(task));
+            self.mailboxes.withdraw_quiet(&Actor::from(&owner), is_repeated);
+            self.tell(&from, &owner, MessageBody::Task { task: id, text, history, earlier, from_user }, true);
             self.watch_afresh(&owner);
         }
     }
 
-    /// The teammates whose roles build on this agent's. The lead hears of every task anyway.
-    fn dependents_of(&self, agent: &AgentName) -> Vec<AgentName> {
-        let Some(role) = self.config.role_of(agent) else { return Vec::new() };
-        let roles = self.config.roles.iter().filter(|other| other.depends_on.contains(&role.name));
-        roles.flat_map(|role| &role.agents).filter(|agent| **agent != self.config.lead).cloned().collect()
+    /// The teammates whose roles, or whose running tasks, build on this task. The lead hears of every task anyway.
+    fn dependents_of(&self, task: &Task) -> BTreeSet<AgentName> {
+        let builds_on_it =
+            |role: &&Role| self.config.role_of(&task.owner).is_some_and(|own| role.depends_on.contains(&own.name));
+        let by_role = self.config.roles.iter().filter(builds_on_it).flat_map(|role| role.agents.clone());
+        let by_task = self.tasks.started_after(task.id).into_iter().map(|later| later.owner);
+        by_role.chain(by_task).filter(|agent| *agent != self.config.lead).collect()
     }
 }

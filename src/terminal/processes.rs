@@ -4,7 +4,9 @@ use crate::model::ProcessId;
 use rustix::process::{Pid, Signal, kill_process};
 use std::{
     collections::BTreeMap,
-    sync::{Arc, Mutex, PoisonError},
+    io,
+    process::{Command, Output, Stdio},
+    sync::{Arc, Mutex, PoisonError, mpsc},
     time::{Duration, Instant},
 };
 use sysinfo::{Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
@@ -27,6 +29,18 @@ fn id(process: &Process) -> Option<ProcessId> {
 pub fn identify(pid: u32) -> Option<ProcessId> {
     let pid = sysinfo::Pid::from_u32(pid);
     id(look(ProcessesToUpdate::Some(&[pid]), ProcessRefreshKind::nothing())?.process(pid)?)
+}
+
+/// Runs a program that should answer at once, and kills it if it has not ended within `patience`.
+pub fn output_within(command: &mut Command, patience: Duration) -> io::Result<Output> {
+    let child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let pid = Pid::from_child(&child);
+    let (done, wait) = mpsc::channel();
+    std::thread::spawn(move || done.send(child.wait_with_output()));
+    wait.recv_timeout(patience).unwrap_or_else(|_| {
+        let _ = kill_process(pid, Signal::KILL);
+        Err(io::ErrorKind::TimedOut.into())
+    })
 }
 
 /// A child that has just been started, and may have ended already.

@@ -2,7 +2,7 @@
 
 use super::need::NeedView;
 use crate::{
-    model::{JobEnd, Lesson, LogEntry, LogEvent, LogKind, MessageBody, Objection, PendingLogEntry},
+    model::{Lesson, LogEntry, LogEvent, LogKind, MessageBody, Objection, PendingLogEntry},
     text,
 };
 
@@ -27,7 +27,7 @@ impl LogEntry {
 
 fn describe(event: &LogEvent, say: impl FnOnce(&MessageBody) -> String) -> (LogKind, String) {
     match event {
-        LogEvent::Sent(MessageBody::Message { text }) => (LogKind::Message, text.clone()),
+        LogEvent::Sent(MessageBody::Message { text, .. }) => (LogKind::Message, text.clone()),
         LogEvent::Sent(body @ (MessageBody::Rebrief { .. } | MessageBody::Stalled { .. })) => {
             (LogKind::Rebrief, say(body))
         }
@@ -36,9 +36,8 @@ fn describe(event: &LogEvent, say: impl FnOnce(&MessageBody) -> String) -> (LogK
         LogEvent::Down => (LogKind::Event, "the team is going down".into()),
         LogEvent::Paused(need) => (LogKind::Event, NeedView::from(need).text),
         LogEvent::Resumed => (LogKind::Event, "the team carries on".into()),
-        LogEvent::NotifyFailed(JobEnd { cause, output }) => {
-            let last_line = output.trim_end().lines().next_back().map(|line| text::clip(&text::line(line), 200));
-            (LogKind::Event, with_detail(format!("the notify command {cause}"), &last_line.unwrap_or_default()))
+        LogEvent::NotifyFailed(cause) => {
+            (LogKind::Event, format!("the notify command {cause}; supervisor.log has its output"))
         }
 
         LogEvent::State(state) => (LogKind::State, state.to_string()),
@@ -50,6 +49,7 @@ fn describe(event: &LogEvent, say: impl FnOnce(&MessageBody) -> String) -> (LogK
         LogEvent::Compacted => (LogKind::Compaction, "had its context compacted".into()),
         LogEvent::Stalled { looping: true } => (LogKind::Stall, "keeps repeating a call that fails".into()),
         LogEvent::Stalled { looping: false } => (LogKind::Stall, "has made no progress".into()),
+        LogEvent::Refused(Objection::UnlistedTool { tool }) => (LogKind::Refusal, format!("refused: {tool}")),
         LogEvent::Refused(Objection::Discards { subcommand }) => {
             (LogKind::Refusal, format!("was refused git {subcommand}"))
         }
@@ -60,6 +60,12 @@ fn describe(event: &LogEvent, say: impl FnOnce(&MessageBody) -> String) -> (LogK
         LogEvent::Posted(text) => (LogKind::Entry, format!("posted: {text}")),
         LogEvent::PostedAgain(text) => (LogKind::Entry, format!("posted again: {text}")),
         LogEvent::Retired(entry) => (LogKind::Entry, format!("retired entry {}: {}", entry.id, entry.line.text)),
+        LogEvent::ProseChanged(headings) => {
+            (LogKind::Entry, format!("changed the whiteboard's text: {}", text::join(headings)))
+        }
+        LogEvent::MergedOldCopy => {
+            (LogKind::Event, "the whiteboard was saved from an old copy; what that undid has been put back".into())
+        }
         LogEvent::TopicOpened { topic, question } => (LogKind::Topic, format!("opened topic {topic}: {question}")),
         LogEvent::TopicRemoved(topic) => (LogKind::Event, format!("removed topic {topic}")),
         LogEvent::Opinion { topic, text } => (LogKind::Opinion, format!("on topic {topic}: {text}")),
@@ -71,6 +77,7 @@ fn describe(event: &LogEvent, say: impl FnOnce(&MessageBody) -> String) -> (LogK
         }
 
         LogEvent::TaskAssigned { task, text } => (LogKind::Task, format!("assigned task {task}: {text}")),
+        LogEvent::TaskStarted(task) => (LogKind::Task, format!("task {task} waits no longer")),
         LogEvent::TaskDone { task, summary } => (LogKind::Task, with_detail(format!("finished task {task}"), summary)),
         LogEvent::TaskReopened { task, reason } => (LogKind::Reopened, format!("reopened task {task}: {reason}")),
         LogEvent::TaskCancelled(task) => (LogKind::Task, format!("cancelled task {task}")),

@@ -107,7 +107,7 @@ fn of_pause(why: Pause, budget_usd: f64) -> NeedView {
 fn of_unread(latest: &Message, earlier: usize) -> NeedView {
     let start = |words: &str| text::line(&text::clip(words, 160));
     let text = match &latest.body {
-        MessageBody::Message { text } => start(text),
+        MessageBody::Message { text, .. } | MessageBody::Reply { text } => start(text),
         MessageBody::Standstill { words } => format!("everyone is idle; its last words were: {}", start(words)),
         MessageBody::GoalDone { summary } => format!("the goal is done: {}", start(summary)),
         _ => "has a message for you".into(),

@@ -55,6 +55,8 @@ fn wrong_kind() -> Error {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Done {
     pub text: String,
+    /// Who else was told, in words. Empty if nobody was.
+    pub told: String,
     /// The messages that the operation sent.
     pub sent: Vec<Address>,
     /// The agents that it is starting or stopping.
@@ -65,6 +67,8 @@ pub struct Done {
 pub struct BoardView {
     pub revision: Revision,
     pub entries: Vec<Entry>,
+    /// The headings under which the whiteboard has other text.
+    pub sections: Vec<String>,
     /// Why this is the last good copy and not the file.
     pub problem: Option<String>,
 }

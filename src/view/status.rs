@@ -18,6 +18,8 @@ pub struct Status {
     /// How many runs have been finished, and where the last one's boards are.
     pub runs_finished: usize,
     pub last_archive: Option<PathBuf>,
+    /// How many messages the user had not read at the end of that run.
+    pub left_unread: usize,
     pub goal: Option<String>,
     pub goal_done: bool,
     /// The lead's, once the goal is done.

@@ -1,7 +1,7 @@
 //! The words for entries, topics, tasks and lessons.
 
 use crate::{
-    model::{BoardLine, LessonScope, Remark, Task, TaskState, Topic},
+    model::{BoardLine, LessonScope, NoteKind, Remark, Task, TaskNote, TaskState, Topic},
     text,
 };
 use std::fmt;
@@ -51,11 +51,19 @@ impl Task {
         }
     }
 
-    /// Its text, corrections and result.
-    pub fn history(&self) -> String {
-        let corrections = self.corrections.iter().map(|correction| format!("\nCorrection: {correction}"));
-        let result = self.summary.iter().map(|summary| format!("\nResult: {summary}"));
-        [self.text.clone()].into_iter().chain(corrections).chain(result).collect()
+    /// Its text, its author, and each report and correction with its own.
+    pub fn story(&self) -> String {
+        let note = |note: &TaskNote| {
+            let label = match note.kind {
+                NoteKind::Correction => "Correction",
+                NoteKind::Report if self.result().is_some_and(|result| std::ptr::eq(result, note)) => "Result",
+                NoteKind::Report => "Earlier report",
+            };
+            let by = note.by.as_ref().map(|by| format!("[{by}] ")).unwrap_or_default();
+            format!("\n{by}{label}: {}", note.text)
+        };
+        let author = self.author.iter().map(|author| format!("\nAssigned by {author}"));
+        [self.text.clone()].into_iter().chain(author).chain(self.history.iter().map(note)).collect()
     }
 }
 

@@ -57,7 +57,6 @@ fn a_decision_is_posted_and_its_revision_reaches_every_reviewer() {
 
     // FE took no part and has no task, so it costs nothing until it is needed.
     assert!(rig.requests("fe").is_empty());
-    assert_eq!((rig.agent("fe").board_revision.0, rig.status().board_revision.0), (0, 2));
     let fe = rig.poke("fe");
     lacks(&fe.heard, &["Top right"]);
     once(&rig.poke("fe").heard, "Bottom right");
@@ -98,25 +97,21 @@ fn the_lead_cannot_invent_a_decisions_section() {
 }
 
 #[test]
-fn an_edit_or_a_task_done_on_a_stale_board_is_refused_once_with_the_news() {
+fn an_edit_on_a_stale_board_runs_with_the_news_and_task_done_is_refused_once() {
     let rig = Rig::started(PAIR);
     let (write, done) =
         (Step::write(&rig.path("src/a.ts"), "x"), Step::team("task_done", json!({"task": 1, "summary": "Built"})));
-    let gates = [(); 3].map(|()| Gate::default());
-    rig.model
-        .script("fe", [write.clone().behind(&gates[0]), write.behind(&gates[1]), done.clone().behind(&gates[2]), done]);
+    let gates = [(); 2].map(|()| Gate::default());
+    rig.model.script("fe", [write.behind(&gates[0]), done.clone().behind(&gates[1]), done]);
     rig.ok(&["task", "assign", "fe", "Build it"]);
     rig.hears("fe", "Build it");
 
     rig.ok(&["board", "add", "Use tabs"]);
     gates[0].open();
-    once(&rig.hears("fe", "was not carried out").new, "[User] Use tabs");
-    assert!(!rig.path("src/a.ts").exists());
-    gates[1].open();
-    rig.hears("fe", "File created");
+    has(&rig.hears("fe", "File created").new, &["[User] Use tabs", "came while you were writing"]);
 
     rig.write("WHITEBOARD.md", &rig.read("WHITEBOARD.md").replace("Use tabs", "Use spaces"));
-    gates[2].open();
+    gates[1].open();
     has(&rig.hears("fe", "Use spaces").new, &["was not carried out", "No longer in force:\n- #1 [User] Use tabs"]);
     rig.hears("pm", "Task 1 is done: Built");
 }

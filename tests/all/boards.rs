@@ -84,11 +84,7 @@ fn a_decision_that_could_not_be_posted_needs_the_user_until_it_is() {
 #[test]
 fn check_notes_text_that_agents_would_not_be_briefed_on() {
     let rig = Rig::new(SOLO);
-    for (board, note) in [
-        ("## Bord\n- a\n", "no `## Board`"),
-        ("## Board\n\nProse\n", ":3: only list items"),
-        ("## Board\n```\n- a\n", ":2: this code fence"),
-    ] {
+    for (board, note) in [("## Bord\n- a\n", "no `## Board`"), ("## Board\n```\n- a\n", ":2: this code fence")] {
         rig.write("WHITEBOARD.md", board);
         rig.run(&["check"]).ends(0, &[note]);
     }
@@ -154,23 +150,5 @@ fn a_slip_that_hides_the_entries_does_not_retire_them() {
     rig.write("WHITEBOARD.md", &good);
     assert_eq!((rig.ok(&["board"]), rig.status().needs), ("1  [Decision]  Top (Topic 1)\n".into(), vec![]));
     rig.write("WHITEBOARD.md", "# Only notes now\n");
-    has(&rig.poke("pm").new, &["No longer in force"]);
-}
-
-#[test]
-fn a_git_checkout_is_news() {
-    let rig = Rig::started(SOLO);
-    let git = |arguments: &[&str]| {
-        let mut git = rig.command("git");
-        git.args(arguments);
-        Run::of(git, "").ends(0, &[]);
-    };
-    rig.ok(&["board", "add", "Staged"]);
-    git(&["init", "-q"]);
-    git(&["add", "."]);
-    rig.ok(&["board", "retire", "1"]);
-    rig.ok(&["board", "add", "Unstaged"]);
-    rig.poke("pm");
-    git(&["checkout", "--", "WHITEBOARD.md"]);
-    has(&rig.poke("pm").new, &["New:\n- #3 [User] Staged\nNo longer in force:\n- #2 [User] Unstaged"]);
+    rig.hears("pm", "No longer in force");
 }

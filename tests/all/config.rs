@@ -2,6 +2,10 @@
 
 use crate::rig::*;
 
+fn prompt(rig: &Rig, role: &str) -> String {
+    rig.ok(&["prompt", role]).replace(rig.project.root.to_str().unwrap(), "ROOT")
+}
+
 #[test]
 fn check_and_up_report_every_error_at_once() {
     let rig = Rig::new(
@@ -41,15 +45,16 @@ fn a_file_saved_on_windows_or_in_another_letter_case_works_like_a_clean_one() {
     clean.write("roles/fe.md", "One\nTwo {{not a template}}\n");
     let untidy = Rig::new("\u{feff}[Team]\r\nLead = \"ＦＥ\"\r\n[roles.pm]\r\n[roles.fe]\r\ndepends_on = [\"PM\"]");
     untidy.write("roles/fe.md", "\u{feff}One\r\nTwo {{not a template}}");
-    assert_eq!(untidy.ok(&["prompt", "LEAD"]), clean.ok(&["prompt", "fe"]));
+    assert_eq!(prompt(&untidy, "LEAD"), prompt(&clean, "fe"));
     has(&clean.ok(&["prompt", "fe"]), &["One\nTwo {{not a template}}"]);
 }
 
 #[test]
 fn the_lead_and_a_teammate_each_get_their_role_the_roster_and_the_rules() {
     let rig = Rig::web();
-    insta::assert_snapshot!("lead", rig.ok(&["prompt", "lead"]));
-    insta::assert_snapshot!("teammate", rig.ok(&["prompt", "ui/ux"]));
+    insta::assert_snapshot!("lead", prompt(&rig, "lead"));
+    insta::assert_snapshot!("teammate", prompt(&rig, "ui/ux"));
+    insta::assert_snapshot!("implementer", prompt(&rig, "fe").lines().nth(3).unwrap());
     rig.run(&["prompt", "nobody"]).ends(1, &["pm, designer, uiux, fe, qa"]);
 }
 

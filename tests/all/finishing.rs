@@ -36,13 +36,11 @@ fn a_lesson_from_the_first_run_is_in_the_second_and_its_decisions_are_not() {
     let decide = |text: &str| Step::team("topic_decide", json!({"topic": 1, "decision": text, "reason": "r"}));
     rig.act(
         "pm",
-        [
-            decide("Top left"),
-            decide("Top right"),
-            Step::team("task_done", json!({"task": 1, "summary": "s"})),
-            goal_done(),
-        ],
+        [decide("Top left"), decide("Top right"), Step::team("task_done", json!({"task": 1, "summary": "s"}))],
     );
+    rig.model.script("pm", [goal_done()]);
+    rig.poke("pm");
+    rig.until(|status| status.summary.is_some());
     let first_fe = rig.compact("fe");
 
     let lesson = |scope: &str, text: &str| Step::team("lesson", json!({"text": text, "scope": scope}));
@@ -132,11 +130,11 @@ fn finish_works_with_the_team_down() {
         rig.ok(&["board", "add", "事実"]);
         rig.ok(&["send", "user", "未読"]);
         let (report, folder) = archived(&rig, &["--force"]);
-        has(&report, &["未完了のタスク1** (PM): 残り", "回答はありません"]);
+        has(&report, &["未完了のタスク1** (PM): 残り", "回答はありません", "未読"]);
         assert!(folder.starts_with(rig.path("past/runs")) && folder.to_str().unwrap().ends_with(suffix));
         has(&std::fs::read_to_string(folder.join("WHITEBOARD.md")).unwrap(), &["[ユーザー] 事実"]);
     }
-    assert_eq!(rig.ok(&["inbox"]).matches("未読").count(), 2);
+    lacks(&rig.ok(&["inbox"]), &["未読"]);
     assert_eq!(rig.path("past/runs").read_dir().unwrap().count(), 2);
 }
 

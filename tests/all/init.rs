@@ -60,7 +60,10 @@ fn other_projects_roles_and_templates_are_left_alone() {
         &["prompt_file = \"team-roles/qa.md\"", "writes = [\"**/tests.py\"]", "python manage.py test"],
     );
     has(&rig.ok(&["prompt", "qa"]), &["You write and run the tests"]);
-    has(&init(&[("go.mod", ""), ("roles/qa.md", "Mine.")], &[]).ok(&["prompt", "qa"]), &["Mine.", "`**/*_test.go`"]);
+    has(
+        &init(&[("go.mod", ""), ("roles/qa.md", "Mine.")], &[]).ok(&["prompt", "qa"]),
+        &["Mine.", "files named `*_test.go`"],
+    );
 }
 
 #[test]

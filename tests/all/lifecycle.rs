@@ -93,7 +93,13 @@ fn a_silent_dialog_is_shown_and_down_types_nothing_into_it() {
 fn down_ends_every_descendant_and_nothing_else() {
     let rig = Rig::new(SOLO);
     rig.write(".claude/settings.json", r#"{"permissions": {"allow": ["Bash"]}}"#);
-    let mut bystander = rig.command("sleep").arg("600").spawn().unwrap();
+    let mut bystander = rig
+        .command("sleep")
+        .arg("600")
+        .stdout(std::process::Stdio::null())
+        .stderr(std::process::Stdio::null())
+        .spawn()
+        .unwrap();
     rig.up();
     // Each is in a session of its own, is orphaned, and ignores the polite signals. On Linux, one is also unmarked.
     let detach = "perl -MPOSIX -e '$SIG{HUP} = $SIG{TERM} = \"IGNORE\"; if ($p = fork) { print \"$p\\n\"; exit } setsid; close STDOUT; close STDERR; sleep 600' >> \"$HOME/pids\"";

@@ -38,7 +38,7 @@ fn a_task_goes_round_from_the_lead_and_back_and_can_be_reopened() {
     let propose = Step::team("board_propose", json!({"text": "jsdom has no clipboard"}));
     rig.model.script(
         "fe",
-        [done("First try").when("Task 1 is yours: Build it"), done("Second try").when("No icon"), propose],
+        [done("First try").when("Task 1 is yours: Build it"), done("Second try").and(propose).when("No icon")],
     );
     rig.model.script(
         "pm",
@@ -49,11 +49,9 @@ fn a_task_goes_round_from_the_lead_and_back_and_can_be_reopened() {
         ],
     );
     rig.poke("pm");
-    has(&rig.hears("pm", "Entry 1 is on the board").heard, &["Task 1 is done: Second try"]);
-    assert_eq!(
-        rig.ok(&["task"]),
-        "1  fe  done  Build it\n             Correction: No icon\n             Result: Second try\n"
-    );
+    has(&rig.hears("pm", "Entry 1 is on the board").heard, &["jsdom"]);
+    rig.hears("pm", "Task 1 is done: Second try");
+    has(&rig.ok(&["task"]), &["1  fe  done  Build it\n", "[pm] Correction: No icon\n", "[fe] Result: Second try\n"]);
     assert!(rig.requests("qa").is_empty());
     has(&rig.poke("qa").new, &["has finished task 1: Second try", "[PM] jsdom has no clipboard"]);
 }

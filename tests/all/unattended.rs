@@ -227,5 +227,6 @@ fn notify_is_a_job_that_may_act_as_the_user_and_whose_failure_is_logged() {
     rig.ok(&["up", "-d", "--trust"]);
     let log = rig.terminal(&["log", "-f"], Size::default());
     rig.act("pm", [Step::team("send", json!({"to": "user", "text": "Well?"}))]);
-    has(&log.shows("the notify command exited with status 7: no display"), &["user: posted: Seen"]);
+    has(&log.shows("the notify command exited with status 7"), &["user: posted: Seen"]);
+    lacks(&rig.ok(&["log"]), &["no display"]);
 }

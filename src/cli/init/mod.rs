@@ -71,6 +71,9 @@ pub fn write(root: &Path, preset: Preset, language: Language) -> Result<Vec<Stri
         if survey.roles_folder != "roles" {
             role["prompt_file"] = value(file);
         }
+        if let Some(tools) = role.get_mut("tools").and_then(Item::as_array_mut).filter(|_| survey.has_skills) {
+            tools.push("Skill");
+        }
         // In a preset, the implementer's scope begins with `**`. Any other scope is the tester's.
         let Some(writes) = role.get("writes").and_then(Item::as_array) else { continue };
         let implements = writes.get(0).and_then(|first| first.as_str()) == Some("**");

@@ -1,5 +1,6 @@
 //! Where a project keeps its tests, and how it runs them.
 
+use crate::claude;
 use std::{collections::BTreeSet, path::Path};
 
 /// A sample this large shows any project's habits.
@@ -12,6 +13,7 @@ pub struct Survey {
     pub tests: BTreeSet<String>,
     pub commands: Vec<String>,
     pub roles_folder: &'static str,
+    pub has_skills: bool,
 }
 
 impl Survey {
@@ -38,7 +40,15 @@ impl Survey {
             !name.ends_with(".md") && !name.starts_with('.')
         };
         let taken = roles.is_file() || roles.read_dir().into_iter().flatten().flatten().any(is_foreign);
-        Self { commands: commands(root, &tests), tests, roles_folder: if taken { "team-roles" } else { "roles" } }
+        let has_skills = claude::SKILL_FOLDERS
+            .iter()
+            .any(|folder| root.join(folder).read_dir().is_ok_and(|mut found| found.next().is_some()));
+        Self {
+            has_skills,
+            commands: commands(root, &tests),
+            tests,
+            roles_folder: if taken { "team-roles" } else { "roles" },
+        }
     }
 }
 

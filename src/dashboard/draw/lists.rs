@@ -104,7 +104,7 @@ fn detail(app: &App, view: View, at: usize) -> (String, Vec<Line<'static>>) {
         }
         View::Tasks => {
             let task = &app.tasks[at];
-            (format!(" Task {} for {}, {} ", task.id, task.owner, task.standing()), paragraphs(&task.history()))
+            (format!(" Task {} for {}, {} ", task.id, task.owner, task.standing()), paragraphs(&task.story()))
         }
         _ => (format!(" {} ", app.feed[at].parties()), paragraphs(&app.feed[at].text)),
     }

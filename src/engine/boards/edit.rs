@@ -12,7 +12,7 @@ use std::rc::Rc;
 impl BoardEditor<'_> {
     pub fn apply(&mut self, edit: &BoardEdit, by: &Actor) -> Result<(), AttemptError> {
         let needed: &[_] = match edit {
-            BoardEdit::Add { .. } | BoardEdit::Retire(_) => &[BoardFile::Whiteboard],
+            BoardEdit::Add { .. } | BoardEdit::Replace { .. } | BoardEdit::Retire(_) => &[BoardFile::Whiteboard],
             BoardEdit::Open { .. } | BoardEdit::Say { .. } => &[BoardFile::Discussions],
             BoardEdit::Decide { .. } => &BoardFile::BOTH,
         };
@@ -25,13 +25,18 @@ impl BoardEditor<'_> {
         let language = self.team.config().language;
         match edit {
             BoardEdit::Add { tag, text } => self.put_whiteboard(whiteboard.add(tag, text, language))?,
+            BoardEdit::Replace { old, tag, text } => self.put_whiteboard(whiteboard.replace(old, tag, text))?,
             BoardEdit::Retire(line) => self.put_whiteboard(whiteboard.retire(line))?,
             BoardEdit::Open { topic, question } => {
                 self.put_discussions(discussions.open(*topic, question, language))?
             }
             BoardEdit::Say { topic, tag, text } => self.put_discussions(discussions.say(*topic, tag, text))?,
-            BoardEdit::Decide { topic, decision, reason } => {
-                self.put_discussions(discussions.decide(*topic, decision, reason, language))?;
+            BoardEdit::Decide { topic, question, decision, reason } => {
+                let decide = |discussions: &Discussions| discussions.decide(*topic, decision, reason, language);
+                self.put_discussions(match question {
+                    Some(question) => discussions.open(*topic, question, language).as_ref().and_then(decide),
+                    None => decide(&discussions),
+                })?;
                 let finished = self.finish_decisions();
                 if let Err(AttemptError::Failed(error)) = finished {
                     // The discussions are the record, so the decision stands. Every later look tries to post it.
@@ -39,7 +44,13 @@ impl BoardEditor<'_> {
                     let hint = format!("{}. The decision is recorded, and will be posted then", error.hint);
                     return Err(Error { hint, ..error }.into());
                 }
-                finished?;
+                if finished.is_err() {
+                    // Someone has just saved a file. Their version may have the decision, so it is not made again.
+                    self.files.keep();
+                    self.show_team(by);
+                    self.look(true);
+                    return Ok(());
+                }
             }
         }
         self.show_team(by);
@@ -56,8 +67,10 @@ impl BoardEditor<'_> {
         let mut to_mark = Vec::new();
         for (topic, _, marked) in discussions.decided() {
             let (line, decision) = (lines.get(&topic.id).copied(), topic.decision().unwrap_or_default());
-            // People put a revision above the mark that is already there.
-            let outdated = line.is_some_and(|line| line != decision && self.team.was_decision(topic.id, line));
+            // People put a revision above the mark that is already there, or change a decision in place.
+            let was_decision =
+                |line| topic.decisions().any(|earlier| earlier == line) || self.team.was_decision(topic.id, line);
+            let outdated = line.is_some_and(|line| line != decision && was_decision(line));
             if outdated || !(marked || (kept_by_hand && line.is_some())) {
                 to_post.push((topic.id, decision.to_owned()));
             }
@@ -100,7 +113,7 @@ impl BoardEditor<'_> {
             return Err(Error::new(cause, "move old text to another file, or end the run with `teamctl finish`").into());
         }
         let stamp = self.files.replace(&path, text, self.boards.disk(file).stamp.unwrap_or_default())?;
-        *self.boards.disk(file) = Disk { stamp, absent: false, problem: None };
+        *self.boards.disk(file) = Disk { stamp, ..Disk::default() };
         Ok(())
     }
 

@@ -1,6 +1,8 @@
 //! The two files on disk, and noticing what has changed in them.
 
 mod edit;
+mod git;
+mod older;
 mod seed;
 
 use super::journal::{AttemptError, FileJournal};
@@ -33,6 +35,8 @@ struct Disk {
     absent: bool,
     /// Why the file is not what is being served.
     problem: Option<Error>,
+    /// What the file has, if that is an older version or nothing, and the user has yet to choose.
+    held: Option<Rc<str>>,
 }
 
 /// All that a change to the boards touches. In a transaction, these are its copies.
@@ -50,6 +54,7 @@ impl Boards {
         let whiteboard = Rc::new(Whiteboard::parse(copy(BoardFile::Whiteboard)));
         let discussions = Rc::new(Discussions::parse(copy(BoardFile::Discussions)));
         team.recall_topics(discussions.topics());
+        team.recall_prose(whiteboard.sections());
         Self { whiteboard, discussions, ..Self::default() }
     }
 
@@ -58,6 +63,14 @@ impl Boards {
             BoardFile::Whiteboard => &self.whiteboard.text,
             BoardFile::Discussions => &self.discussions.text,
         }
+    }
+
+    pub fn is_held(&self, file: BoardFile) -> bool {
+        self.disk[file as usize].held.is_some()
+    }
+
+    fn problem(&self) -> Option<Error> {
+        self.disk.iter().find_map(|disk| disk.problem.clone())
     }
 
     fn disk(&mut self, file: BoardFile) -> &mut Disk {
@@ -106,11 +119,15 @@ impl BoardEditor<'_> {
         if changed.is_empty() && !self.boards.unfinished {
             return;
         }
+        let last_good = self.boards.whiteboard.clone();
         for (file, stamp) in changed {
             let disk = self.read_again(file);
             *self.boards.disk(file) = Disk { stamp, ..disk };
         }
-        let mut problem = self.boards.disk.iter().find_map(|disk| disk.problem.clone());
+        if !Rc::ptr_eq(&last_good, &self.boards.whiteboard) {
+            self.merge_old_copy(last_good, repair);
+        }
+        let mut problem = self.boards.problem();
         self.boards.unfinished = false;
         if repair && problem.is_none() && !self.boards.disk(BoardFile::Whiteboard).absent {
             let finished = self.finish_decisions();
@@ -123,19 +140,36 @@ impl BoardEditor<'_> {
         self.show_team(&Actor::User);
     }
 
+    /// The team is never shown an old copy. If the file cannot be put right now, it is read again at the next look.
+    fn merge_old_copy(&mut self, last_good: Rc<Whiteboard>, repair: bool) {
+        let Some(merged) = self.merged(&last_good) else { return };
+        let written = repair.then(|| self.put_whiteboard(Some(merged)));
+        if let Some(Ok(())) = written {
+            return self.team.note_merged_old_copy();
+        }
+        self.boards.whiteboard = last_good;
+        let disk = self.boards.disk(BoardFile::Whiteboard);
+        disk.stamp = None;
+        if let Some(Err(AttemptError::Failed(error))) = written {
+            disk.problem = Some(error);
+        }
+    }
+
     fn read_again(&mut self, file: BoardFile) -> Disk {
-        let config = self.team.config();
-        let found = read(config, file);
-        let absent = found == Ok(None);
-        let problem = match found {
-            Ok(Some(text)) => self.boards.accept(config, file, text).err(),
-            Ok(None) => self.team.copies().text(file).map(|_| {
-                let cause = format!("{} is missing or empty", config.file(file).display());
-                Error::new(cause, "restore it, or run `teamctl up` to write the last good copy back")
-            }),
-            Err(error) => Some(error),
-        };
-        Disk { stamp: None, absent, problem }
+        let config = self.team.config().clone();
+        let held = |problem, text: &str| Disk { problem: Some(problem), held: Some(text.into()), ..Disk::default() };
+        match read(&config, file) {
+            Ok(Some(text)) => match self.why_hold(file, &text) {
+                Some(problem) => held(problem, &text),
+                None => Disk { problem: self.boards.accept(&config, file, text).err(), ..Disk::default() },
+            },
+            Ok(None) if self.boards.text(file).is_empty() => Disk { absent: true, ..Disk::default() },
+            Ok(None) => {
+                let problem = Error::new(format!("{} is missing or empty", config.file(file).display()), older::CHOICE);
+                Disk { absent: true, ..held(problem, "") }
+            }
+            Err(error) => Disk { problem: Some(error), ..Disk::default() },
+        }
     }
 
     /// Shows the team each file that differs from its copy. The topics come first, since a decision's line cites one.
@@ -145,7 +179,7 @@ impl BoardEditor<'_> {
             self.team.see_discussions(&discussions.text, discussions.topics(), by);
         }
         if self.team.copies().text(BoardFile::Whiteboard).unwrap_or_default() != whiteboard.text {
-            self.team.see_whiteboard(&whiteboard.text, whiteboard.entries(), by);
+            self.team.see_whiteboard(&whiteboard.text, whiteboard.entries(), whiteboard.sections(), by);
         }
     }
 

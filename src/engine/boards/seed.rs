@@ -17,7 +17,12 @@ impl BoardEditor<'_> {
         if !self.boards.disk(file).absent {
             return Ok(());
         }
-        let text = self.team.copies().text(file).map_or_else(|| self.renderer.seed(file, goal), String::from);
+        let text = self
+            .team
+            .copies()
+            .text(file)
+            .filter(|copy| !copy.is_empty())
+            .map_or_else(|| self.renderer.seed(file, goal), String::from);
         files::make_folder_for(&self.path(file))?;
         self.write(file, &text)?;
         self.boards.accept(self.team.config(), file, text)?;

@@ -1,6 +1,9 @@
 //! The board's entries, their numbers, and how the board differs from an earlier revision.
 
-use super::table::{Rows, Single, Stored, Table};
+use super::{
+    old_copy::Difference,
+    table::{Rows, Single, Stored, Table},
+};
 use crate::{
     model::{BoardLine, Entry, EntryId, News, Refusal, Revision, Top, op::Subject},
     team::Ruling,
@@ -10,10 +13,13 @@ use std::{
     sync::Arc,
 };
 
+/// This many retired entries are kept after every agent has heard, so that an old copy of the file is known by them.
+const RETIRED_KEPT: usize = 1000;
+
 #[derive(Clone, Default)]
 pub struct Entries {
     current: Table<EntryId, Entry>,
-    /// Entries that have left the board, by the revision that took them, until every agent has heard.
+    /// Entries that have left the board, by the revision that took them.
     retired: Table<(Revision, EntryId), Entry>,
     last_id: Single<EntryId>,
     revision: Single<Revision>,
@@ -59,13 +65,17 @@ impl Entries {
     }
 
     /// Makes the entries match these lines. If that changes anything, it is a new revision.
-    pub fn update<'a>(&mut self, lines: impl Iterator<Item = &'a BoardLine>) -> Option<EntryChanges> {
+    pub fn update<'a>(
+        &mut self,
+        lines: impl Iterator<Item = &'a BoardLine>,
+        is_users: impl Fn(&BoardLine) -> bool,
+    ) -> Option<EntryChanges> {
         let (gone, come) = differences(self.all(), lines);
         if gone.is_empty() && come.is_empty() {
             return None;
         }
-        let revision = self.revision().next();
-        self.revision.set(revision);
+        self.begin_revision();
+        let revision = self.revision();
         let mut removed = Vec::new();
         for id in gone {
             let Some(entry) = self.current.remove(&id) else { continue };
@@ -75,14 +85,34 @@ impl Entries {
         for line in &come {
             let id = self.next_id();
             self.last_id.set(id);
-            self.current.insert(id, Entry { id, line: (*line).clone(), revision });
+            self.current.insert(id, Entry { id, line: (*line).clone(), revision, by_user: is_users(line) });
         }
         Some(EntryChanges { added: come.into_iter().cloned().collect(), removed })
     }
 
+    pub fn begin_revision(&mut self) {
+        self.revision.set(self.revision().next());
+    }
+
+    /// How a file with these lines differs from the board.
+    pub fn difference<'a>(&'a self, lines: impl Iterator<Item = &'a BoardLine>) -> Difference<'a> {
+        let (gone, come) = differences(self.all(), lines);
+        let retired: HashMap<_, _> = self.retired.values().map(|entry| (&entry.line, entry.revision)).collect();
+        Difference {
+            newest_kept: self
+                .all()
+                .rev()
+                .find(|entry| gone.binary_search(&entry.id).is_err())
+                .map(|entry| entry.revision),
+            gone: gone.iter().filter_map(|id| self.current.get(id)).collect(),
+            come: come.into_iter().map(|line| (line, retired.get(line).copied())).collect(),
+        }
+    }
+
     /// No news will be asked for since a revision before this one.
     pub fn forget_retired(&mut self, heard_by_all: Revision) {
-        self.retired.retain(|(taken, _), _| *taken > heard_by_all);
+        let oldest_kept = self.retired.iter().nth_back(RETIRED_KEPT).map(|((taken, _), _)| *taken);
+        self.retired.retain(|(taken, _), _| *taken > heard_by_all.min(oldest_kept.unwrap_or_default()));
     }
 
     /// How the board differs now from revision `known`.
@@ -102,17 +132,18 @@ impl Entries {
             revised: Top::of(new.iter().copied().filter(is_replaced)),
             added: Top::of(new.iter().copied().filter(|entry| !is_replaced(entry))),
             removed: Top::of(gone.iter().copied().filter(|entry| !is_replaced(entry))),
+            ..News::default()
         })
     }
 
-    /// The entries for a briefing: the constraints, which hold for the whole run, then decisions, then the rest.
-    /// The newer, the more it matters.
-    pub fn by_importance(&self, constraints: &[String]) -> Top<Entry> {
-        let is_constraint = |entry: &&Entry| constraints.contains(&entry.line.text);
-        let others = |decisions| {
-            self.all().rev().filter(move |entry| entry.line.topic.is_some() == decisions && !is_constraint(entry))
-        };
-        Top::of(self.all().filter(is_constraint).chain(others(true)).chain(others(false)))
+    /// The entries for a briefing: those that are `pinned`, and the others with decisions first. The newer an entry, the
+    /// more it matters, but team.toml's constraints come before the user's entries.
+    pub fn by_importance(&self, pinned: impl Fn(&Entry) -> bool) -> (Top<Entry>, Top<Entry>) {
+        let (pinned, others): (Vec<_>, Vec<_>) = self.all().partition(|entry| pinned(entry));
+        let newest =
+            |decisions| others.iter().copied().rev().filter(move |entry| entry.line.topic.is_some() == decisions);
+        let (users, constraints): (Vec<_>, Vec<_>) = pinned.into_iter().partition(|entry| entry.by_user);
+        (Top::of(constraints.into_iter().chain(users.into_iter().rev())), Top::of(newest(true).chain(newest(false))))
     }
 
     pub fn close_run(&mut self) {
@@ -160,7 +191,8 @@ mod tests {
         let mut old = Vec::new();
         for _ in 0..2000 {
             let new: Vec<_> = (0..random.usize(..9)).map(|_| line(random.u8(..6))).collect();
-            let changes = entries.update(new.iter()).unwrap_or(EntryChanges { added: vec![], removed: vec![] });
+            let changes =
+                entries.update(new.iter(), |_| false).unwrap_or(EntryChanges { added: vec![], removed: vec![] });
             for line in old.iter().chain(&new) {
                 let count = |board: &[BoardLine]| board.iter().filter(|found| *found == line).count();
                 let removed = changes.removed.iter().filter(|entry| entry.line == *line).count();
@@ -174,8 +206,8 @@ mod tests {
     #[test]
     fn an_entry_that_came_and_went_is_no_news_to_one_who_never_knew_it() {
         let mut entries = Entries::default();
-        entries.update([line(1)].iter());
-        entries.update([].iter());
+        entries.update([line(1)].iter(), |_| false);
+        entries.update([].iter(), |_| false);
         assert_eq!(entries.news(Revision(0)), None);
         assert_eq!(entries.news(Revision(1)).unwrap().removed.total, 1);
     }

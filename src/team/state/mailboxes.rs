@@ -12,6 +12,8 @@ use std::sync::Arc;
 const MAILBOX_LIMIT: usize = 10_000;
 /// How many received messages are kept for briefings, `read` and `inbox --all`.
 const KEPT: usize = 20;
+/// The lead's copies are kept for `read` alone, beside those.
+const COPIES_KEPT: usize = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -85,12 +87,28 @@ impl Mailboxes {
         !is_in(DeliveryState::Wake) && !is_in(DeliveryState::Quiet)
     }
 
-    /// The messages that it has received and that are worth reading again, oldest first.
-    pub fn latest(&self, of: &Actor) -> Vec<&Message> {
-        let held = self.held(of).rev().filter(|message| is_lasting(&message.body)).take(KEPT);
-        let mut latest: Vec<_> = self.with_state(of, DeliveryState::Read).map(Arc::as_ref).chain(held).collect();
-        latest.sort_by_key(|message| message.id);
-        latest
+    /// The messages that it has received and that it can read again, oldest first.
+    pub fn received(&self, of: &Actor) -> Vec<&Message> {
+        let held = self.held(of).filter(|message| is_kept(of, message));
+        let mut received: Vec<_> = self.with_state(of, DeliveryState::Read).map(Arc::as_ref).chain(held).collect();
+        received.sort_by_key(|message| message.id);
+        received
+    }
+
+    /// Those of them that belong in a briefing, newest first.
+    pub fn latest(&self, of: &Actor) -> impl Iterator<Item = &Message> + use<'_> {
+        self.received(of).into_iter().rev().filter(|message| is_lasting(message)).take(KEPT)
+    }
+
+    pub fn last_id(&self) -> MessageId {
+        *self.last_id.get()
+    }
+
+    /// The recipient's messages that have been queued since the one with this number.
+    pub fn queued_since(&self, of: &Actor, mark: MessageId) -> impl Iterator<Item = &Message> + use<'_> {
+        let since =
+            |state| self.messages.range((of.clone(), state, mark.next())..=(of.clone(), state, MessageId(u64::MAX)));
+        since(DeliveryState::Wake).chain(since(DeliveryState::Quiet)).map(Arc::as_ref)
     }
 
     /// A queued message has reached the recipient's model.
@@ -124,11 +142,20 @@ impl Mailboxes {
     pub fn settle(&mut self, of: &Actor) {
         for id in self.ids(of, DeliveryState::Held) {
             let Some(message) = self.messages.remove(&(of.clone(), DeliveryState::Held, id)) else { continue };
-            if is_lasting(&message.body) || *of == Actor::User {
+            if is_kept(of, &message) {
                 self.messages.insert((of.clone(), DeliveryState::Read, id), message);
             }
         }
-        for id in self.ids(of, DeliveryState::Read).into_iter().rev().skip(KEPT) {
+        let is_copy =
+            |message: &&Arc<Message>| matches!(message.body, MessageBody::Copy { .. }) && !is_lasting(message);
+        let (copies, others): (Vec<_>, Vec<_>) = self.with_state(of, DeliveryState::Read).rev().partition(is_copy);
+        let oldest: Vec<_> = copies
+            .into_iter()
+            .skip(COPIES_KEPT)
+            .chain(others.into_iter().skip(KEPT))
+            .map(|message| message.id)
+            .collect();
+        for id in oldest {
             self.messages.remove(&(of.clone(), DeliveryState::Read, id));
         }
     }
@@ -146,23 +173,23 @@ impl Mailboxes {
         messages
     }
 
-    /// Drops each such message that still waits for a hook.
-    pub fn withdraw_quiet(&mut self, body: &MessageBody) {
-        self.messages.retain(|(_, state, _), message| *state != DeliveryState::Quiet || message.body != *body);
-    }
-
-    /// Drops what teamctl had for agents that are gone. What people wrote to them waits, should they return.
-    pub fn clear_up_after(&mut self, is_gone: impl Fn(&AgentName) -> bool) {
-        self.messages.retain(|(to, ..), message| is_lasting(&message.body) || !to.agent().is_some_and(&is_gone));
-    }
-
-    /// Only the user's mailbox outlasts a run. What teamctl said of the run counts as read; what agents wrote does not.
-    pub fn close_run(&mut self) {
-        let is_over = |message: &&Arc<Message>| !matches!(message.body, MessageBody::Message { .. });
-        let over: Vec<_> = self.waking(&Actor::User).filter(is_over).map(|message| message.id).collect();
-        for id in over {
-            self.shift(&Actor::User, id, DeliveryState::Wake, DeliveryState::Read);
+    /// Drops the recipient's messages that still wait for a hook and have been overtaken.
+    pub fn withdraw_quiet(&mut self, of: &Actor, is_overtaken: impl Fn(&MessageBody) -> bool) {
+        let overtaken: Vec<_> =
+            self.quiet(of).filter(|message| is_overtaken(&message.body)).map(|message| message.id).collect();
+        for id in overtaken {
+            self.messages.remove(&(of.clone(), DeliveryState::Quiet, id));
         }
+    }
+
+    /// Drops the messages of agents that are gone. If one returns, they would be out of date.
+    pub fn clear_up_after(&mut self, is_gone: impl Fn(&AgentName) -> bool) {
+        self.messages.retain(|(to, ..), _| !to.agent().is_some_and(&is_gone));
+    }
+
+    /// Only the user's latest messages outlast a run, and they count as read.
+    pub fn close_run(&mut self) {
+        self.read_as_user(false);
         self.messages.retain(|(to, ..), _| *to == Actor::User);
     }
 
@@ -188,14 +215,21 @@ impl Mailboxes {
 
 /// Whether it belongs among the latest messages of a briefing. The others repeat what a briefing already says, and
 /// could contradict it later.
-fn is_lasting(body: &MessageBody) -> bool {
-    matches!(
-        body,
+fn is_lasting(message: &Message) -> bool {
+    match message.body {
         MessageBody::Message { .. }
-            | MessageBody::Rebrief { note: Some(_), .. }
-            | MessageBody::Proposal { .. }
-            | MessageBody::TaskDone { .. }
-    )
+        | MessageBody::Reply { .. }
+        | MessageBody::Unreported { .. }
+        | MessageBody::Rebrief { note: Some(_), .. }
+        | MessageBody::Proposal { .. }
+        | MessageBody::TaskDone { .. } => true,
+        MessageBody::Copy { .. } => message.from == Actor::User,
+        _ => false,
+    }
+}
+
+fn is_kept(of: &Actor, message: &Message) -> bool {
+    *of == Actor::User || is_lasting(message) || matches!(message.body, MessageBody::Copy { .. })
 }
 
 #[cfg(test)]
@@ -207,7 +241,7 @@ mod tests {
     }
 
     fn words() -> MessageBody {
-        MessageBody::Message { text: "words".into() }
+        MessageBody::Message { text: "words".into(), is_answer: false }
     }
 
     #[test]
@@ -232,7 +266,7 @@ mod tests {
             mailboxes.receive(&fe, id);
         }
         mailboxes.settle(&fe);
-        assert!(mailboxes.latest(&fe).iter().map(|message| message.id.0).eq(6..=25));
+        assert!(mailboxes.received(&fe).iter().map(|message| message.id.0).eq(6..=25));
     }
 
     #[test]

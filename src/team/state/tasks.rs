@@ -2,7 +2,7 @@
 
 use super::table::{Rows, Single, Stored, Table};
 use crate::{
-    model::{AgentName, Refusal, Task, TaskId, TaskState, op::Subject},
+    model::{Actor, AgentName, NoteKind, Refusal, Task, TaskId, TaskNote, TaskState, op::Subject},
     team::Ruling,
 };
 use std::collections::BTreeSet;
@@ -14,12 +14,19 @@ pub struct Tasks {
     /// Kept apart, so that no hook slows down as finished tasks pile up.
     unfinished: Table<TaskId, Task>,
     finished: Table<TaskId, Task>,
+    /// Tasks that are done, and whose report the lead has yet to have a turn on. Those that wait for them still do.
+    unreviewed: Single<BTreeSet<TaskId>>,
     last_id: Single<TaskId>,
 }
 
 impl Stored for Tasks {
     fn tables(&mut self) -> Vec<(&'static str, &mut dyn Rows)> {
-        vec![("task", &mut self.unfinished), ("finished_task", &mut self.finished), ("last_task", &mut self.last_id)]
+        vec![
+            ("task", &mut self.unfinished),
+            ("finished_task", &mut self.finished),
+            ("unreviewed", &mut self.unreviewed),
+            ("last_task", &mut self.last_id),
+        ]
     }
 }
 
@@ -58,7 +65,8 @@ impl Tasks {
 
     /// The waiting tasks that have nothing more to wait for.
     pub fn ready(&self) -> Vec<Task> {
-        let is_ready = |task: &&Task| task.after.iter().all(|id| self.has_state(*id, TaskState::Done));
+        let is_accepted = |id: &TaskId| self.has_state(*id, TaskState::Done) && !self.unreviewed.get().contains(id);
+        let is_ready = |task: &&Task| task.after.iter().all(is_accepted);
         self.waiting().filter(is_ready).cloned().collect()
     }
 
@@ -66,12 +74,21 @@ impl Tasks {
         self.waiting().filter(|task| task.after.contains(&earlier)).map(|task| task.id).collect()
     }
 
+    /// The tasks that have started and build on this one.
+    pub fn started_after(&self, earlier: TaskId) -> Vec<Task> {
+        self.open().filter(|task| task.after.contains(&earlier)).cloned().collect()
+    }
+
+    pub fn unreviewed(&self) -> Vec<TaskId> {
+        self.unreviewed.get().iter().copied().collect()
+    }
+
     pub fn has_state(&self, id: TaskId, state: TaskState) -> bool {
         self.get(id).is_ok_and(|task| task.state == state)
     }
 
     /// The new task waits until it is started, even if `after` is empty.
-    pub fn add(&mut self, owner: AgentName, text: String, after: &[TaskId]) -> Ruling<TaskId> {
+    pub fn add(&mut self, author: &Actor, owner: AgentName, text: String, after: &[TaskId]) -> Ruling<TaskId> {
         if self.unfinished.len() >= UNFINISHED_LIMIT {
             return Err(Refusal::TooManyTasks { limit: UNFINISHED_LIMIT });
         }
@@ -86,11 +103,11 @@ impl Tasks {
         self.store_task(Task {
             id,
             owner,
+            author: Some(author.clone()),
             text,
             state: TaskState::Waiting,
             after,
-            corrections: Vec::new(),
-            summary: None,
+            history: Vec::new(),
         });
         Ok(id)
     }
@@ -99,11 +116,21 @@ impl Tasks {
         self.change(id, |task| task.state = TaskState::Open);
     }
 
-    pub fn finish(&mut self, id: TaskId, summary: String) {
+    pub fn finish(&mut self, id: TaskId, by: &Actor, summary: String) {
         self.change(id, |task| {
             task.state = TaskState::Done;
-            task.summary = Some(summary).filter(|text| !text.is_empty());
+            if !summary.is_empty() {
+                task.history.push(TaskNote { kind: NoteKind::Report, by: Some(by.clone()), text: summary });
+            }
         });
+    }
+
+    pub fn await_review(&mut self, id: TaskId) {
+        self.unreviewed.edit().insert(id);
+    }
+
+    pub fn end_review(&mut self, id: TaskId) {
+        self.unreviewed.edit().remove(&id);
     }
 
     pub fn cancel(&mut self, id: TaskId) {
@@ -111,13 +138,13 @@ impl Tasks {
     }
 
     /// Adds a correction. A finished task is unfinished again, and none waits for a cancelled task any longer.
-    pub fn correct(&mut self, id: TaskId, reason: String) {
+    pub fn correct(&mut self, id: TaskId, by: &Actor, reason: String) {
+        self.end_review(id);
         let after = self.get(id).into_iter().flat_map(|task| task.after.iter().copied());
         let after = after.filter(|earlier| !self.has_state(*earlier, TaskState::Cancelled)).collect();
         self.change(id, |task| {
-            task.corrections.push(reason);
+            task.history.push(TaskNote { kind: NoteKind::Correction, by: Some(by.clone()), text: reason });
             task.after = after;
-            task.summary = None;
             task.state = match task.state {
                 TaskState::Open | TaskState::Done => TaskState::Open,
                 TaskState::Waiting | TaskState::Cancelled => TaskState::Waiting,
@@ -137,6 +164,7 @@ impl Tasks {
     pub fn close_run(&mut self) {
         self.unfinished.clear();
         self.finished.clear();
+        self.unreviewed.set(BTreeSet::new());
         self.last_id.set(TaskId::default());
     }
 
@@ -165,25 +193,27 @@ mod tests {
     #[test]
     fn a_task_is_ready_when_those_before_it_are_done_or_a_correction_has_freed_it() {
         let mut tasks = Tasks::default();
-        let mut add = |after: &[TaskId]| tasks.add("fe".into(), "job".into(), after).unwrap();
+        let mut add = |after: &[TaskId]| tasks.add(&Actor::User, "fe".into(), "job".into(), after).unwrap();
         let first = add(&[]);
         let second = add(&[]);
         let third = add(&[first, second, first]);
-        tasks.finish(first, String::new());
+        tasks.finish(first, &Actor::User, String::new());
         tasks.cancel(second);
         assert_eq!((tasks.ready(), tasks.waiting_for(second)), (vec![], vec![third]));
-        assert!(matches!(tasks.add("fe".into(), "job".into(), &[second]), Err(Refusal::TaskOver { .. })));
-        tasks.correct(third, "go on".into());
+        assert!(matches!(tasks.add(&Actor::User, "fe".into(), "job".into(), &[second]), Err(Refusal::TaskOver { .. })));
+        tasks.correct(third, &Actor::User, "go on".into());
         assert_eq!(tasks.ready()[0].after, [first]);
     }
 
     #[test]
-    fn a_correction_opens_a_finished_task() {
+    fn a_correction_opens_a_finished_task_and_keeps_its_report() {
         let mut tasks = Tasks::default();
-        let id = tasks.add("fe".into(), "job".into(), &[]).unwrap();
-        tasks.finish(id, "built".into());
+        let id = tasks.add(&Actor::User, "fe".into(), "job".into(), &[]).unwrap();
+        tasks.finish(id, &Actor::User, "built".into());
         assert!(tasks.get_unfinished(id).is_err());
-        tasks.correct(id, "again".into());
+        tasks.correct(id, &Actor::User, "again".into());
         assert_eq!((tasks.open().count(), tasks.count()), (1, 1));
+        let task = tasks.get(id).unwrap();
+        assert_eq!((task.history.len(), task.result()), (2, None));
     }
 }

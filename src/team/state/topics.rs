@@ -4,6 +4,7 @@ use super::table::{Rows, Single, Stored, Table};
 use crate::{
     model::{AgentName, Refusal, Topic, TopicId, op::Subject},
     team::Ruling,
+    text,
 };
 use imbl::OrdMap;
 use serde::{Deserialize, Serialize};
@@ -69,6 +70,10 @@ impl Topics {
     pub fn pending(&self) -> impl Iterator<Item = (TopicId, &[AgentName])> {
         let is_undecided = |id: &TopicId| self.in_file.get(id).is_some_and(|topic| topic.decision().is_none());
         self.notes.iter().filter(move |(id, _)| is_undecided(id)).map(|(id, notes)| (*id, &notes.waiting_for[..]))
+    }
+
+    pub fn with_question(&self, question: &str) -> Option<TopicId> {
+        self.in_file.values().rfind(|topic| text::fold(&topic.question) == text::fold(question)).map(|topic| topic.id)
     }
 
     pub fn involved(&self, id: TopicId) -> &[AgentName] {

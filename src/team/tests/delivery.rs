@@ -13,14 +13,14 @@ fn posts_stay_under_the_inboxs_rate_however_fast_they_are_taken() {
     let mut bench = Bench::up(TRIO);
     let (mut posts, mut heard) = (0, Vec::new());
     for n in 0..400 {
-        bench.send("user", "fe", &n.to_string());
+        bench.send("user", "pm", &n.to_string());
         bench.wait(0.05);
-        posts += bench.waiting("fe");
+        posts += bench.waiting("pm");
         assert!(posts as f64 <= 30.0 + bench.team.now().awake.as_secs_f64() / 2.0);
-        heard.extend(bench.take("fe"));
+        heard.extend(bench.take("pm"));
     }
     bench.wait(2.1);
-    heard.extend(bench.take("fe"));
+    heard.extend(bench.take("pm"));
     assert!(heard.iter().map(|mail| mail.id.0).eq(1..=400));
 }
 
@@ -61,7 +61,7 @@ fn a_post_behind_a_dialog_is_never_retried() {
 
 #[test]
 fn a_crash_repeats_only_the_unfinished_turns_mail_and_a_clean_stop_repeats_none() {
-    for (crash, expected) in [(true, vec![(2, true)]), (false, vec![])] {
+    for (crash, expected) in [(true, vec![(4, true)]), (false, vec![])] {
         let mut bench = Bench::up(TRIO);
         bench.send("user", "fe", "finished");
         bench.answer("fe");

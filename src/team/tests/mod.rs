@@ -26,7 +26,7 @@ pub fn spawned() -> Report {
 
 pub fn edit(path: &str) -> Report {
     let writes = vec![Target { path: format!("/project/{path}").into(), is_folder: false }];
-    Report::ToolStarting { call: ToolCall { writes, editor: true, discards: Vec::new() }, subagent: false }
+    Report::ToolStarting { call: ToolCall { writes, editor: true, ..ToolCall::default() }, subagent: false }
 }
 
 pub fn actor(name: &str) -> Actor {
@@ -37,7 +37,7 @@ pub fn actor(name: &str) -> Actor {
 pub fn up(team: &mut Team, config: Arc<Config>, goal: Option<&str>) {
     team.adopt(config);
     if team.copies.text(BoardFile::Whiteboard).is_none() {
-        team.see_whiteboard("", [].iter(), &Actor::Teamctl);
+        team.see_whiteboard("", [].iter(), Vec::new(), &Actor::Teamctl);
         team.see_discussions("", [].iter(), &Actor::Teamctl);
     }
     team.bring_up(goal.map(String::from));
@@ -52,6 +52,10 @@ pub fn ask(team: &mut Team, who: &str, op: serde_json::Value) -> Ruling {
     let mut topics: BTreeMap<_, _> = team.topics.all().into_iter().map(|topic| (topic.id, in_file(topic))).collect();
     match edit.clone() {
         BoardEdit::Add { tag, text } => lines.push(BoardLine { tag, text, topic: None }),
+        BoardEdit::Replace { old, tag, text } => {
+            lines.retain(|line| *line != old);
+            lines.push(BoardLine { tag, text, topic: None });
+        }
         BoardEdit::Retire(gone) => lines.retain(|line| *line != gone),
         BoardEdit::Open { topic, question } => {
             drop(topics.insert(topic, Topic { id: topic, question, ..Topic::default() }))
@@ -59,14 +63,15 @@ pub fn ask(team: &mut Team, who: &str, op: serde_json::Value) -> Ruling {
         BoardEdit::Say { topic, tag, text } => {
             topics.get_mut(&topic).unwrap().remarks.push(Remark::Opinion { by: tag, text })
         }
-        BoardEdit::Decide { topic, decision, reason } => {
+        BoardEdit::Decide { topic, question, decision, reason } => {
+            topics.extend(question.map(|question| (topic, Topic { id: topic, question, ..Topic::default() })));
             lines.retain(|line| line.topic != Some(topic));
             lines.push(BoardLine { tag: "Decision".into(), text: decision.clone(), topic: Some(topic) });
             topics.get_mut(&topic).unwrap().remarks.push(Remark::Decision { text: decision, reason, revised: false });
         }
     }
     team.see_discussions("", topics.values(), &actor(who));
-    team.see_whiteboard("", lines.iter(), &actor(who));
+    team.see_whiteboard("", lines.iter(), Vec::new(), &actor(who));
     Ok(outcome)
 }
 
@@ -165,8 +170,7 @@ impl Bench {
         let agent = AgentName::from(agent);
         let decision = self.team.report(&agent, self.outside.launches[&agent], report);
         let digest = match &decision {
-            HookDecision::Tell { fresh, .. } => Some(self.team.digest(&agent, fresh)),
-            HookDecision::Stale => Some(self.team.digest(&agent, &[])),
+            HookDecision::Tell(occasion) => Some(self.team.digest(&agent, occasion)),
             _ => None,
         };
         if let Some(digest) = &digest {
@@ -197,7 +201,7 @@ impl Bench {
     fn take(&mut self, agent: &str) -> Vec<Message> {
         let mut heard = Vec::new();
         for post in self.outside.inboxes.remove(&agent.into()).unwrap_or_default() {
-            if let (HookDecision::Tell { .. }, digest) = self.prompt(agent, Some(post.id)) {
+            if let (HookDecision::Tell(_), digest) = self.prompt(agent, Some(post.id)) {
                 heard.extend(post.messages.into_iter().chain(digest.messages));
             }
         }

@@ -121,7 +121,7 @@ fn a_silent_teammate_is_reminded_once_and_then_its_words_go_to_the_lead() {
     let mut bench = Bench::up(TRIO);
     assign(&mut bench, "fe", &[]);
     assert_eq!([bench.answer("fe"), bench.answer("pm"), bench.answer("fe")].concat(), ["task", "reminder"]);
-    assert_eq!([bench.answer("fe"), bench.answer("pm")].concat(), ["teammate_silent"]);
+    assert_eq!([bench.answer("fe"), bench.answer("pm")].concat(), ["teammate_silent", "unreported"]);
 }
 
 #[test]
@@ -189,7 +189,7 @@ fn limited_agents_carry_on_after_the_reset_staggered_and_once() {
     bench.wait(59.0);
     assert_eq!((waiting(&bench), bench.answer("fe")), ([0, 1, 0], vec!["message".into(), "carry_on".into()]));
     bench.wait(3.0);
-    assert_eq!(bench.answer("pm"), ["carry_on"]);
+    assert_eq!(bench.answer("pm"), ["carry_on", "reply"]);
     bench.wait(9999.0);
     assert_eq!(waiting(&bench), [0, 0, 0]);
 }

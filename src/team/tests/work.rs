@@ -22,13 +22,15 @@ fn only_the_last_opinion_wakes_the_lead() {
     let opinions = vec!["[FE] here".into(), "[QA] here".into()];
     assert_eq!(
         bench.take("pm")[0].body,
-        MessageBody::Undecided { topic: TopicId(1), question: "Where?".into(), opinions }
+        MessageBody::Undecided { topic: TopicId(1), question: "Where?".into(), opinions, shortened: false }
     );
 }
 
 #[test]
 fn news_is_the_difference_and_comes_once() {
     let mut bench = Bench::up(TRIO);
+    bench.prompt("qa", None);
+    bench.prompt("pm", None);
     bench.ask("pm", json!({"op": "topic_open", "question": "Where?"}));
     decide(&mut bench, "top");
     bench.prompt("fe", None);
@@ -44,21 +46,44 @@ fn news_is_the_difference_and_comes_once() {
 }
 
 #[test]
-fn every_edit_of_an_answer_that_predates_a_change_is_refused() {
+fn an_edit_that_predates_a_change_runs_but_a_report_does_not() {
     let mut bench = Bench::up(TRIO);
     assign(&mut bench, "fe", &[]);
     bench.take("fe");
     bench.ask("user", json!({"op": "board_add", "text": "rule"}));
-    let (response, digest) = bench.report("fe", edit("a"));
-    assert!(response == HookDecision::Stale && digest.news.is_some());
-    assert_eq!(bench.report("fe", edit("b")), (HookDecision::Stale, Digest::default()));
-    assert_eq!(bench.try_ask("fe", json!({"op": "task_done", "task": 1, "summary": "s"})), Err(Refusal::Stale));
-    bench.tool("fe");
-    assert_ne!(bench.report("fe", edit("b")).0, HookDecision::Stale);
+    assert_eq!(bench.report("fe", edit("a")).0, HookDecision::Allow);
+    let done = json!({"op": "task_done", "task": 1, "summary": "s"});
+    assert_eq!(bench.try_ask("fe", done.clone()), Err(Refusal::Stale));
+    assert!(bench.tool("fe").1.news.unwrap().while_writing);
+    bench.ask("fe", done);
 }
 
 #[test]
-fn a_task_starts_when_those_before_it_are_done() {
+fn a_turn_ends_with_its_report_only_if_nothing_else_waits() {
+    let own = || ToolBatch { has_team_call: true, ..ToolBatch::default() };
+    let cases = [
+        (None, own(), true),
+        (Some(json!({"op": "task_assign", "to": "fe", "text": "more"})), own(), false),
+        (Some(json!({"op": "send", "to": "fe", "text": "note", "fyi": true})), own(), false),
+        (None, ToolBatch { has_rejection: true, ..own() }, false),
+        // A subagent made the report, and its parent has yet to see the result.
+        (None, ToolBatch::default(), false),
+    ];
+    for (meanwhile, batch, rests) in cases {
+        let mut bench = Bench::up(TRIO);
+        assign(&mut bench, "fe", &[]);
+        bench.take("fe");
+        if let Some(op) = meanwhile.clone() {
+            bench.ask("pm", op);
+        }
+        bench.ask("fe", json!({"op": "task_done", "task": 1, "summary": "s"}));
+        let (decision, _) = bench.report("fe", Report::ToolsDone { batch, subagent: false });
+        assert_eq!(decision == HookDecision::Rest, rests, "{meanwhile:?}");
+    }
+}
+
+#[test]
+fn a_task_starts_when_the_lead_has_had_its_turn_on_those_before_it() {
     let mut bench = Bench::up(TRIO);
     assign(&mut bench, "fe", &[]);
     assign(&mut bench, "qa", &[1]);
@@ -69,8 +94,16 @@ fn a_task_starts_when_those_before_it_are_done() {
     let done = json!({"op": "task_done", "task": 1, "summary": "built"});
     assert!(matches!(bench.try_ask("qa", done.clone()), Err(Refusal::NotOwner { .. })));
     bench.ask("fe", done);
-    assert_eq!(bench.answer("pm"), ["task_done"]);
-    assert_eq!(bench.answer("qa"), ["task", "task_result"]);
+    bench.take("pm");
+    bench.ask("pm", json!({"op": "task_reopen", "task": 1, "reason": "not yet"}));
+    bench.rest("pm");
+    assert_eq!(bench.waiting("qa"), 0);
+    let early = bench.try_ask("qa", json!({"op": "task_done", "task": 2, "summary": "s"}));
+    assert!(matches!(early, Err(Refusal::TaskWaiting { .. })));
+    bench.take("fe");
+    bench.ask("fe", json!({"op": "task_done", "task": 1, "summary": "mended"}));
+    assert_eq!((bench.waiting("qa"), bench.answer("pm")), (0, vec!["task_done".into()]));
+    assert_eq!(bench.answer("qa"), ["task"]);
     assert_eq!(bench.answer("fe"), ["task"]);
 }
 

@@ -1,5 +1,6 @@
 //! What is known about an agent only while the supervisor runs. Each part has its own owner.
 
+pub mod askers;
 pub mod awareness;
 pub mod outbox;
 pub mod process;
@@ -9,6 +10,7 @@ pub mod trouble;
 pub mod turns;
 
 use crate::model::{Activity, AgentNeed, AgentState, Failure, ReportedActivity};
+use askers::Askers;
 use awareness::Awareness;
 use outbox::Outbox;
 use process::{Halt, Process, ProcessState};
@@ -23,6 +25,7 @@ pub struct RunningAgent {
     pub startup: Startup,
     pub turns: Turns,
     pub awareness: Awareness,
+    pub askers: Askers,
     pub outbox: Outbox,
     pub trouble: Trouble,
     pub stall: StallWatch,

@@ -10,8 +10,8 @@ use std::time::Duration;
 const REBRIEFS: u32 = 2;
 /// A call that has failed this often in a row, unchanged, is a loop.
 const REPEATS: u32 = 4;
-/// How much of an agent's last message is kept, to be passed on if it gets stuck.
-const LAST_WORDS: usize = 4000;
+/// How many columns of an agent's last message are kept, to be passed on: as many as any message can have.
+const LAST_WORDS: usize = text::MESSAGE_LIMIT / 4;
 
 #[derive(Clone, Default)]
 pub struct StallWatch {
@@ -193,6 +193,10 @@ impl StallWatch {
     /// Whether the batch that is ending has changed a project file.
     pub fn has_edited(&self, batch: &ToolBatch) -> bool {
         self.tools.editing && !self.tools.failed && !batch.rejected
+    }
+
+    pub fn has_failure(&self, batch: &ToolBatch) -> bool {
+        self.tools.failed || batch.has_rejection
     }
 
     pub fn tools_ended(&mut self, batch: &ToolBatch) {

@@ -31,6 +31,15 @@ struct Turn {
     stale: bool,
     /// It has told someone something.
     spoke: bool,
+    /// What the answer that is being carried out has reported.
+    conclusion: Option<Conclusion>,
+}
+
+/// A report after which there may be nothing left to do.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Conclusion {
+    Work,
+    Retrospective,
 }
 
 /// Esc before any output withdraws a typed prompt, and the context that came with it.
@@ -89,6 +98,10 @@ impl Turns {
     /// It is in a turn, and has told nobody anything in it.
     pub fn is_silent(&self) -> bool {
         self.current.as_ref().is_some_and(|turn| !turn.spoke)
+    }
+
+    pub fn conclusion(&self) -> Option<Conclusion> {
+        self.current.as_ref()?.conclusion
     }
 
     pub fn is_escaping(&self) -> bool {
@@ -156,6 +169,7 @@ impl Turns {
         turn.prompt = Prompt::Final;
         turn.tool_running = false;
         turn.stale = false;
+        turn.conclusion = None;
     }
 
     pub fn mark_stale(&mut self) {
@@ -168,6 +182,17 @@ impl Turns {
         if let Some(turn) = &mut self.current {
             turn.spoke = true;
         }
+    }
+
+    pub fn mark_concluded(&mut self, conclusion: Conclusion) {
+        if let Some(turn) = &mut self.current {
+            turn.conclusion = Some(conclusion);
+        }
+    }
+
+    /// No hook tells whether such a turn leaves a job running. If the agent goes on working, that is why.
+    pub fn end_without_request(&mut self) {
+        self.left_background_job = true;
     }
 
     pub fn set_background_job(&mut self, running: bool) {

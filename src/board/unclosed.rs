@@ -1,0 +1,54 @@
+//! A code fence or a comment that a file never closes. It would take in whatever is added at the end.
+
+use super::blocks::{Kind, blocks};
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
+
+/// The line that would close what the text ends in, if that is open.
+pub fn closing_line(text: &str) -> Option<String> {
+    closing_fence(text).or_else(|| {
+        let last = blocks(text).pop().filter(|block| block.kind == Kind::Html)?;
+        let is_open = |source: &str| blocks(&format!("{source}\n\n#")).len() == 1;
+        let source = Some(&text[last.range]).filter(|source| is_open(source))?;
+        let ends = ["-->", "</pre>", "</script>", "</style>", "</textarea>", "?>", "]]>"];
+        ends.into_iter().find(|end| !is_open(&format!("{source}\n{end}"))).map(String::from)
+    })
+}
+
+/// The fence may be nested in a list or a quotation, and is closed at its own indent.
+fn closing_fence(text: &str) -> Option<String> {
+    let is_fenced = |event: &Event| matches!(event, Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))));
+    let text = text.trim_start_matches('\u{feff}');
+    let (_, range) = Parser::new(text).into_offset_iter().filter(|(event, _)| is_fenced(event)).last()?;
+    let start = range.start + text[range.clone()].find(['`', '~'])?;
+    let mark = text[start..].chars().next()?;
+    let fence: String = text[start..].chars().take_while(|c| *c == mark).collect();
+    let closes = |line: &str| line.starts_with(&fence) && line.chars().all(|c| c == mark);
+    let is_closed =
+        text[range.clone()].lines().skip(1).last().is_some_and(|line| closes(line.trim_matches([' ', '\t', '>'])));
+    let before = text[..start].rsplit(['\r', '\n']).next()?;
+    let indent: String = before.chars().map(|c| if matches!(c, '>' | '\t') { c } else { ' ' }).collect();
+    (!is_closed && text[range.end..].trim().is_empty()).then(|| indent + &fence)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_is_left_open_at_the_end_is_closed_and_at_its_own_indent() {
+        let cases = [
+            ("a\n\n  ```sh\nls\n", Some("  ```")),
+            ("~~~~\n```\n~~~\n", Some("~~~~")),
+            ("1. a\n   ```\n   b", Some("   ```")),
+            ("> ```\r\n> b\r\n", Some("> ```")),
+            ("```", Some("```")),
+            ("<!-- to do\n\nmore", Some("-->")),
+            ("```\nb\n```\n", None),
+            ("- ```\n  b\n\ntext", None),
+            ("<!-- done -->", None),
+        ];
+        for (text, expected) in cases {
+            assert_eq!(closing_line(text).as_deref(), expected, "{text:?}");
+        }
+    }
+}
