@@ -66,7 +66,7 @@ impl Renderer {
             "duty": role.duty,
             "role": role.prompt,
             "is_lead": role.agents.contains(&self.config.lead),
-            "root": self.config.root.to_string_lossy(),
+            "root": text::line(&self.config.root.to_string_lossy()),
         "writes": self.scope(&role.writes),
         "commands": text::join(commands),
         "unattended": self.config.unattended,
