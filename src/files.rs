@@ -9,6 +9,9 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
+/// How the name of a file begins until it replaces the real one. Six letters or digits follow.
+const NEW_FILE: &str = ".teamctl-";
+
 /// Changes whenever the file does, and costs one `stat`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stamp(Option<(u64, u64, i64, i64)>);
@@ -41,7 +44,7 @@ pub fn replace(path: &Path, text: &str, expected: Stamp) -> Result<bool> {
     let write = || -> io::Result<bool> {
         let folder = real.parent().unwrap_or(&real);
         let mut builder = tempfile::Builder::new();
-        let mut new = builder.prefix(".teamctl-").permissions(fs::Permissions::from_mode(0o666)).tempfile_in(folder)?;
+        let mut new = builder.prefix(NEW_FILE).permissions(fs::Permissions::from_mode(0o666)).tempfile_in(folder)?;
         if let Ok(old) = fs::metadata(&real) {
             if old.permissions().readonly() {
                 return Err(io::ErrorKind::PermissionDenied.into());
@@ -57,6 +60,19 @@ pub fn replace(path: &Path, text: &str, expected: Stamp) -> Result<bool> {
         Ok(true)
     };
     write().map_err(|error| Error::io("write", path, error))
+}
+
+/// Removes the new files that a killed writer has left in the folder. Nobody else may be writing there.
+pub fn remove_leftovers(folder: &Path) {
+    let is_leftover = |name: &str| {
+        name.strip_prefix(NEW_FILE)
+            .is_some_and(|rest| rest.len() == 6 && rest.bytes().all(|byte| byte.is_ascii_alphanumeric()))
+    };
+    for file in folder.read_dir().into_iter().flatten().flatten() {
+        if is_leftover(&file.file_name().to_string_lossy()) {
+            let _ = fs::remove_file(file.path());
+        }
+    }
 }
 
 pub fn make_folder_for(path: &Path) -> Result<()> {

@@ -1,6 +1,7 @@
 //! A code fence or a comment that a file never closes. It would take in whatever is added at the end.
 
 use super::blocks::{Kind, blocks};
+use crate::text::NO_BREAK_SPACES;
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 
 /// The line that would close what the text ends in, if that is open.
@@ -17,7 +18,8 @@ pub fn closing_line(text: &str) -> Option<String> {
 /// The fence may be nested in a list or a quotation, and is closed at its own indent.
 fn closing_fence(text: &str) -> Option<String> {
     let is_fenced = |event: &Event| matches!(event, Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))));
-    let text = text.trim_start_matches('\u{feff}');
+    let text = &text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    let text = &text.replace(NO_BREAK_SPACES, " ").replace('\u{3000}', "  ");
     let (_, range) = Parser::new(text).into_offset_iter().filter(|(event, _)| is_fenced(event)).last()?;
     let start = range.start + text[range.clone()].find(['`', '~'])?;
     let mark = text[start..].chars().next()?;
@@ -25,7 +27,7 @@ fn closing_fence(text: &str) -> Option<String> {
     let closes = |line: &str| line.starts_with(&fence) && line.chars().all(|c| c == mark);
     let is_closed =
         text[range.clone()].lines().skip(1).last().is_some_and(|line| closes(line.trim_matches([' ', '\t', '>'])));
-    let before = text[..start].rsplit(['\r', '\n']).next()?;
+    let before = text[..start].rsplit('\n').next()?;
     let indent: String = before.chars().map(|c| if matches!(c, '>' | '\t') { c } else { ' ' }).collect();
     (!is_closed && text[range.end..].trim().is_empty()).then(|| indent + &fence)
 }

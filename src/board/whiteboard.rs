@@ -57,6 +57,10 @@ impl Whiteboard {
         Self { text, blocks, entries, section }
     }
 
+    pub(super) fn is_board(&self) -> bool {
+        self.entries().next().is_some() || self.generated_rules().is_some()
+    }
+
     pub fn entries(&self) -> impl Iterator<Item = &BoardLine> {
         self.entries.iter().flatten().map(Arc::as_ref)
     }
@@ -153,7 +157,12 @@ impl Whiteboard {
         let new_section = format!("## {}\n\n{line}", language.pick("Board", "掲示板"));
         let elsewhere =
             blocks::endings(&self.text, &self.blocks).map(|at| blocks::insert(&self.text, at, &new_section, true));
-        in_section.chain(elsewhere).find_map(tried)
+        let after_closing = || {
+            let end = blocks::endings(&self.text, &self.blocks).next()?;
+            let added = if self.section.is_some() { line } else { &new_section };
+            tried(blocks::insert(&self.text, end, &format!("{}\n\n{added}", super::closing_line(&self.text)?), false))
+        };
+        in_section.chain(elsewhere).find_map(tried).or_else(after_closing)
     }
 
     fn comment(&self, opening: &str, from: usize) -> Option<&Block> {

@@ -61,6 +61,11 @@ impl Renderer {
         self.render("line.turn_over", json!({}))
     }
 
+    /// Why a turn that was in a loop has been ended.
+    pub fn halted(&self) -> String {
+        self.render("line.halted", json!({}))
+    }
+
     fn roster_news(&self, limit: usize) -> String {
         let items: Vec<_> =
             self.roster(str::to_owned).into_iter().map(|member| (0, self.render("line.role", member))).collect();

@@ -43,7 +43,7 @@ impl Renderer {
     pub(super) fn roster(&self, escape: fn(&str) -> String) -> Vec<Value> {
         let member = |role: &Role| {
             let (name, duty, writes) = (&role.name, escape(&role.duty), self.scope(&role.writes));
-            json!({"name": name, "title": role.title, "duty": duty, "depends_on": self.config.role_titles(&role.depends_on), "writes": writes})
+            json!({"name": name, "title": role.title, "duty": duty, "depends_on": self.config.role_titles(&role.depends_on), "writes": writes, "commands": commands(role)})
         };
         self.config.roles.iter().map(member).collect()
     }
@@ -58,7 +58,6 @@ impl Renderer {
             let others = self.members(connection.roles.iter().filter(|(name, _)| *name != role.name));
             Some(json!({"area": connection.area, "view": view, "others": others.join(", ")}))
         });
-        let commands = role.profile.allow.iter().filter_map(Rule::commands).map(|pattern| format!("`{}`", pattern.0));
         json!({
             "team": self.config.name,
             "name": role.name,
@@ -68,7 +67,7 @@ impl Renderer {
             "is_lead": role.agents.contains(&self.config.lead),
             "root": text::line(&self.config.root.to_string_lossy()),
         "writes": self.scope(&role.writes),
-        "commands": text::join(commands),
+        "commands": commands(role),
         "unattended": self.config.unattended,
             "roster": self.roster(str::to_owned),
             "connections": connections.collect::<Vec<_>>(),
@@ -92,4 +91,9 @@ impl Renderer {
         let rules = board::Whiteboard::rules_block(&self.rules(goal), self.config.language);
         json!({"team": self.config.name, "goal": goal.map(board::escape), "rules": rules})
     }
+}
+
+/// The shell commands that team.toml allows the role.
+fn commands(role: &Role) -> String {
+    text::join(role.profile.allow.iter().filter_map(Rule::commands).map(|pattern| format!("`{}`", pattern.0)))
 }

@@ -105,7 +105,7 @@ impl Renderer {
         let others = |agents: &[AgentName]| {
             text::join(agents.iter().filter(|agent| !is_named(agent)).map(|agent| self.config.title(agent)))
         };
-        self.render("line.told", json!({"woken": others(&told.woken), "later": others(&told.later)})).trim().into()
+        self.render("line.told", json!({"woken": others(&told.woken), "is_copy": matches!(answer, Answer::Sent { .. }), "later": others(&told.later)})).trim().into()
     }
 
     /// The heading of the block that the project's lessons are written into.

@@ -3,7 +3,7 @@
 use super::tools::is_mcp_tool;
 use crate::{
     guard,
-    model::{Beginning, Ending, Failure, HookOutput, Report, ToolBatch, ToolCall},
+    model::{Beginning, Denier, Ending, Failure, HookOutput, Report, ToolBatch, ToolCall},
     text,
 };
 use serde::Deserialize;
@@ -26,6 +26,7 @@ const TEAM_TOOLS: &str = "mcp__team__";
 struct Input<'a> {
     hook_event_name: Option<String>,
     session_id: String,
+    transcript_path: PathBuf,
     prompt_id: String,
     agent_id: String,
     cwd: PathBuf,
@@ -63,8 +64,18 @@ pub(super) fn template() -> serde_json::Value {
 pub struct Hook {
     event: String,
     pub report: Option<Report>,
-    /// The text of a prompt that is neither a post nor one of Claude Code's own, which begin with a tag.
-    pub prompt: Option<String>,
+    /// A prompt that is not a post.
+    pub prompt: Option<Prompt>,
+    /// Where a conversation that is beginning is written down.
+    pub transcript: Option<PathBuf>,
+}
+
+pub enum Prompt {
+    Words(String),
+    /// The user has typed a command.
+    Command,
+    /// One that Claude Code has made itself. It begins with a tag.
+    Tagged(String),
 }
 
 impl Hook {
@@ -76,13 +87,20 @@ impl Hook {
                 event: String::new(),
                 report: Some(Report::Usage(super::signals::usage(bytes)?)),
                 prompt: None,
+                transcript: None,
             });
         };
         let report = input.report(&event);
-        let is_typed =
-            matches!(report, Some(Report::Prompted { batch: None, .. })) && !input.prompt.starts_with(['<', '/']);
-        let prompt = is_typed.then(|| text::clip(&text::clean(&input.prompt), text::MESSAGE_LIMIT / 4));
-        Ok(Self { event, report, prompt })
+        let prompt = matches!(report, Some(Report::Prompted { batch: None, .. })).then(|| {
+            let words = text::clip(&text::clean(&input.prompt), text::MESSAGE_LIMIT / 4);
+            match words.chars().next() {
+                Some('<') => Prompt::Tagged(words),
+                Some('/') => Prompt::Command,
+                _ => Prompt::Words(words),
+            }
+        });
+        let transcript = matches!(report, Some(Report::Began { .. })).then_some(input.transcript_path);
+        Ok(Self { event, report, prompt, transcript })
     }
 
     /// What the hook is to print.
@@ -102,6 +120,10 @@ impl Hook {
     }
 }
 
+fn shown(tool: &str) -> String {
+    text::clip(&text::line(tool), 200)
+}
+
 impl Input<'_> {
     fn report(&self, event: &str) -> Option<Report> {
         let subagent = !self.agent_id.is_empty();
@@ -109,6 +131,8 @@ impl Input<'_> {
         let ended = |how| Report::TurnEnded { turn: self.prompt_id.clone(), how };
         Some(match event {
             "PreToolUse" => Report::ToolStarting { call: self.call(&self.tool_name, self.tool_input), subagent },
+            "PermissionDenied" => Report::Denied { tool: shown(&self.tool_name), by: Denier::AutoMode },
+            "PermissionRequest" => Report::Asking { tool: shown(&self.tool_name) },
             "PostToolBatch" => Report::ToolsDone { batch: self.batch(), subagent },
             _ if subagent => return None,
             "SessionStart" => {
@@ -128,6 +152,7 @@ impl Input<'_> {
             "Interrupt" => ended(Ending::Interrupted),
             "StopFailure" => {
                 let failure = match self.error.as_str() {
+                    _ if words.to_lowercase().contains("prompt is too long") => Failure::TooLong,
                     "rate_limit" => Failure::Limit,
                     "server_error" | "overloaded" | "unknown" => Failure::Server,
                     "authentication_failed" | "oauth_org_not_allowed" | "billing_error" => Failure::Login,
@@ -153,7 +178,12 @@ impl Input<'_> {
         let rules = ["<tool_use_error>File is in a directory that is denied", "Permission to use"];
         let denied = calls.iter().filter(|call| says(call, &rules));
         let is_rejected = |call: &Call| says(call, &["<tool_use_error>", "Permission ", "PreToolUse:"]);
+        let mut results = DefaultHasher::new();
+        calls.iter().for_each(|call| call.tool_response.map(RawValue::get).hash(&mut results));
+        let may_sleep = calls.iter().filter(|call| call.tool_input.is_some_and(|input| input.get().contains("sleep")));
         ToolBatch {
+            results: results.finish(),
+            sleeps: may_sleep.into_iter().any(|call| self.call(&call.tool_name, call.tool_input).sleeps),
             fingerprint: hasher.finish(),
             rejected: !calls.is_empty() && calls.iter().all(is_rejected),
             has_rejection: calls.iter().any(is_rejected),
@@ -174,15 +204,16 @@ impl Input<'_> {
         match tool {
             "Edit" | "Write" | "MultiEdit" | "NotebookEdit" => ToolCall {
                 writes: arguments().file_path.iter().map(|path| guard::target(&self.cwd, path)).collect(),
+                is_memory: arguments()
+                    .file_path
+                    .is_some_and(|path| super::memory::is_memory(&guard::target(&self.cwd, &path).path)),
                 // Plan mode is there to hold edits back.
                 editor: self.permission_mode != "plan",
                 ..ToolCall::default()
             },
             "Bash" | "Monitor" => guard::effects(&arguments().command.unwrap_or_default(), &self.cwd),
             _ => ToolCall {
-                mcp_tool: is_mcp_tool(tool)
-                    .then(|| text::clip(&text::line(tool), 200))
-                    .filter(|_| !tool.starts_with(TEAM_TOOLS)),
+                mcp_tool: is_mcp_tool(tool).then(|| shown(tool)).filter(|_| !tool.starts_with(TEAM_TOOLS)),
                 ..ToolCall::default()
             },
         }

@@ -1,4 +1,4 @@
-//! The command line, environment and settings of one agent's profile.
+//! The command line, environment and settings of one agent's process.
 
 use super::{profile::Profile, settings::UserSettings};
 use crate::{error::Result, files, guard::Scope, model::RoleName, terminal::Program};
@@ -57,8 +57,18 @@ const FIXED: &[(&str, &str)] = &[
     ("CLAUDE_CODE_ENABLE_AWAY_SUMMARY", "0"),
 ];
 
-/// These hooks start a profile. None is on the way from a message or a tool's result to the next request.
-const EVENTS: &[&str] = &["SessionStart", "PostToolUseFailure", "Stop", "StopFailure", "Interrupt", "SessionEnd"];
+/// These hooks start a process. None is on the way from a message or a tool's result to the next request.
+/// `WorktreeCreate` gets no answer, which fails a subagent whose own definition asks for a worktree.
+const EVENTS: &[&str] = &[
+    "SessionStart",
+    "PostToolUseFailure",
+    "Stop",
+    "StopFailure",
+    "Interrupt",
+    "SessionEnd",
+    "PermissionDenied",
+    "WorktreeCreate",
+];
 /// These two are, and starting any process costs Claude Code milliseconds, so they call the MCP server instead.
 /// The guard does not: it has to refuse even when that server is gone.
 const FREQUENT_EVENTS: &[&str] = &["UserPromptSubmit", "PostToolBatch"];
@@ -94,7 +104,10 @@ impl Recipe<'_> {
     /// Writes the launch files, and returns what to run.
     pub fn program(self) -> Result<Program> {
         let profile = self.profile;
-        let server = json!({"command": self.teamctl.to_string_lossy(), "args": ["mcp"], "alwaysLoad": true});
+        // A setting can have Claude Code pass a server only the variables that its entry names.
+        let env: Value = self.identity.iter().map(|(name, _)| (*name, format!("${{{name}}}"))).collect();
+        let server =
+            json!({"command": self.teamctl.to_string_lossy(), "args": ["mcp"], "env": env, "alwaysLoad": true});
         let launch_files = [
             ("--append-system-prompt-file", "prompt.md", self.system_prompt.clone()),
             ("--settings", "settings.json", self.settings()?.to_string()),
@@ -147,6 +160,9 @@ impl Recipe<'_> {
         let call = json!({"type": "mcp_tool", "server": "team", "tool": super::hooks::TOOL, "input": super::hooks::template(), "timeout": 60});
         for event in FREQUENT_EVENTS {
             hooks[*event] = json!([{"hooks": [call]}]);
+        }
+        if self.unattended {
+            hooks["PermissionRequest"] = json!([{"hooks": [hook(json!(["hook"]))]}]);
         }
         let mut guard = hook(json!(["hook", "guard", self.guard_down]));
         guard["onFailure"] = "block".into();

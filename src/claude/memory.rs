@@ -11,3 +11,9 @@ pub fn without_imports(line: &str) -> String {
     let balanced = if line.matches('`').count().is_multiple_of(2) { line.into() } else { line.replace('`', "'") };
     balanced.split('`').enumerate().map(part).collect::<Vec<String>>().join("`")
 }
+
+/// Whether Claude Code reads this file as standing instructions.
+pub fn is_memory(path: &std::path::Path) -> bool {
+    path.file_name()
+        .is_some_and(|name| ["CLAUDE.md", "CLAUDE.local.md"].iter().any(|memory| name.eq_ignore_ascii_case(memory)))
+}

@@ -12,6 +12,7 @@ mod sandbox;
 mod settings;
 pub mod signals;
 mod tools;
+mod transcript;
 
 pub use agent_file::AgentFile;
 pub use launch::{Recipe, STATUS_LINE_VARIABLE};
@@ -20,3 +21,4 @@ pub use program::{OLDEST, PINNED, locate};
 pub use sandbox::need_sandbox;
 pub use settings::{SETTINGS_FOLDER, SETUP_PATHS, SKILL_FOLDERS, UserSettings};
 pub use tools::{KNOWN_TOOLS, Toolset, is_mcp_tool, known_tool};
+pub use transcript::Transcripts;

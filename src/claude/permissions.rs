@@ -9,6 +9,25 @@ use std::path::Path;
 const LISTED_DEPTH: usize = 3;
 const LISTED_PATHS: usize = 200;
 
+/// What does not suit a team.
+const UNSUITED: &[&str] = &[
+    // These would go round the log.
+    "SendMessage",
+    "ListAgents",
+    // These would start turns that no pause or budget has a say in.
+    "CronCreate",
+    "CronDelete",
+    "CronList",
+    "ScheduleWakeup",
+    "RemoteTrigger",
+    // An agent could write nowhere in a worktree of its own.
+    "EnterWorktree",
+    "ExitWorktree",
+    "Agent(isolation:worktree)",
+    // The guard cannot read its commands.
+    "PowerShell",
+];
+
 /// A pattern for this path and whatever is in it.
 fn literal(path: &Path) -> String {
     let escaped = |c| ["*?[]\\".contains(c).then_some('\\'), Some(c)];
@@ -25,8 +44,7 @@ pub fn settings(recipe: &Recipe) -> Result<Value> {
     let everything = literal(root);
     patterns.extend(writes.exclusions().map(|pattern| everything.trim_end_matches('*').to_owned() + &pattern));
 
-    // Claude Code's own messaging would go round the log.
-    let mut deny = vec!["SendMessage".to_owned(), "ListAgents".into()];
+    let mut deny: Vec<_> = UNSUITED.iter().map(|rule| rule.to_string()).collect();
     deny.extend(patterns.iter().map(|pattern| format!("Edit(/{pattern})")));
     deny.extend(profile.deny.iter().map(|rule| rule.0.clone()));
     let allow = [&[Rule("mcp__team".into())], &profile.allow[..]].concat();

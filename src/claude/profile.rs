@@ -59,6 +59,18 @@ impl Rule {
         Self(format!("Bash({command} *)"))
     }
 
+    /// Whether it would let any code run unchecked. Auto mode drops such a rule without a word.
+    pub fn is_dropped_in_auto_mode(&self) -> bool {
+        const RUN_ANYTHING: &[&str] = &[
+            "", "python", "python2", "python3", "node", "deno", "tsx", "ruby", "perl", "php", "lua", "bash", "sh",
+            "zsh", "npx", "bunx", "npm run", "yarn run", "pnpm run", "bun run",
+        ];
+        let runs_anything = |CommandPattern(pattern)| {
+            pattern.strip_suffix('*').is_some_and(|start| RUN_ANYTHING.contains(&start.trim_end()))
+        };
+        ["Bash", "Agent"].contains(&self.0.as_str()) || self.commands().is_some_and(runs_anything)
+    }
+
     /// The shell commands that it is about, if it is about some and not all.
     pub fn commands(&self) -> Option<CommandPattern> {
         let pattern = self.0.strip_prefix("Bash(")?.strip_suffix(')')?;

@@ -2,7 +2,10 @@
 
 use crate::error::{Error, Result};
 use serde_json::Value;
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 /// The name of a folder of Claude Code's settings.
 pub const SETTINGS_FOLDER: &str = ".claude";
@@ -11,6 +14,14 @@ pub const SETUP_PATHS: [&str; 2] = [SETTINGS_FOLDER, ".mcp.json"];
 
 /// Where a project keeps what the Skill tool runs.
 pub const SKILL_FOLDERS: [&str; 2] = [".claude/skills", ".claude/commands"];
+
+/// The top of the repository that the folder is in. For a linked worktree, that of the main checkout.
+fn main_checkout(folder: &Path) -> Option<PathBuf> {
+    let top = folder.ancestors().find(|folder| folder.join(".git").exists())?;
+    let link = std::fs::read_to_string(top.join(".git")).unwrap_or_default();
+    let main = link.strip_prefix("gitdir: ").and_then(|path| Some(top.join(path.split_once("/.git/worktrees/")?.0)));
+    Some(main.unwrap_or(top.into()))
+}
 
 /// The settings files that exist, the one that wins first.
 pub struct UserSettings(Vec<(PathBuf, Value)>);
@@ -22,11 +33,19 @@ impl UserSettings {
         let own = variable("CLAUDE_CONFIG_DIR").or(variable("HOME").map(|home| home.join(".claude")));
         let managed =
             if cfg!(target_os = "macos") { "/Library/Application Support/ClaudeCode" } else { "/etc/claude-code" };
-        let paths = [
-            Path::new(managed).join("managed-settings.json"),
-            root.join(".claude/settings.local.json"),
-            root.join(".claude/settings.json"),
-        ];
+        let drop_ins = Path::new(managed).join("managed-settings.d").read_dir().into_iter().flatten().flatten();
+        let drop_ins: BTreeSet<_> =
+            drop_ins.map(|file| file.path()).filter(|path| path.extension().is_some_and(|end| end == "json")).collect();
+        let mut paths: Vec<_> = own.iter().map(|folder| folder.join("remote-settings.json")).collect();
+        paths.extend(drop_ins.into_iter().rev());
+        paths.push(Path::new(managed).join("managed-settings.json"));
+        paths.extend(
+            main_checkout(root)
+                .into_iter()
+                .chain([root.into()])
+                .map(|folder| folder.join(".claude/settings.local.json")),
+        );
+        paths.push(root.join(".claude/settings.json"));
         let read = |path: PathBuf| {
             let text = std::fs::read_to_string(&path).ok()?;
             Some((path, serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()?))
@@ -43,6 +62,14 @@ impl UserSettings {
         let (path, value) =
             self.get("crossSessionInbound").filter(|(_, value)| *value == "hold" || *value == "refuse")?;
         Some(format!("\"crossSessionInbound\": {value} from {}", path.display()))
+    }
+
+    /// Whether an agent whose role names no mode starts in auto mode, as far as the settings say.
+    pub fn defaults_to_auto_mode(&self) -> bool {
+        let permission = |key| {
+            self.0.iter().find_map(|(_, settings)| settings["permissions"][key].as_str().or(settings[key].as_str()))
+        };
+        permission("disableAutoMode") != Some("disable") && permission("defaultMode").is_none_or(|mode| mode == "auto")
     }
 
     /// Without hooks there would be no briefings, no receipts and no write guard.

@@ -7,6 +7,18 @@ use crate::{
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::Value;
 
+/// What is said of a dialog that Claude Code gives no text for.
+pub const UNNAMED_DIALOG: &str = "is showing a dialog";
+
+/// For the user to read: what the screen has under its last line across, where Claude Code draws a dialog.
+pub fn dialog_text(screen: &str) -> Option<String> {
+    let lines: Vec<_> =
+        screen.lines().map(|line| line.trim_matches([' ', '│'])).filter(|line| !line.is_empty()).collect();
+    let is_rule = |line: &&str| line.chars().all(|c| "─▔╭╮╰╯".contains(c));
+    let dialog = lines.rsplit(is_rule).find(|lines| !lines.is_empty())?;
+    Some(text::clip(&text::line(&dialog.join(" / ")), 300))
+}
+
 /// Reads the body of an OSC 7501 report.
 pub fn activity(body: &str) -> Option<ReportedActivity> {
     let field = |name| body.split(':').find_map(|field| field.strip_prefix(name)?.strip_prefix('='));
@@ -19,7 +31,9 @@ pub fn activity(body: &str) -> Option<ReportedActivity> {
     match field("state")? {
         "idle" | "done" | "error" => Some(ReportedActivity::Idle),
         "working" => Some(ReportedActivity::Working(message)),
-        "blocked" if message.is_empty() => Some(ReportedActivity::Blocked("is showing a dialog".into())),
+        "blocked" if message.is_empty() || message == "dialog open" => {
+            Some(ReportedActivity::Blocked(UNNAMED_DIALOG.into()))
+        }
         "blocked" => Some(ReportedActivity::Blocked(message)),
         _ => None,
     }

@@ -1,7 +1,7 @@
 use super::output;
 use crate::{
-    claude::UserSettings,
-    config::Setup,
+    claude::{PermissionMode, UserSettings},
+    config::{Config, Role, Setup},
     engine::load_setup,
     error::{Error, Result},
     project::Project,
@@ -20,7 +20,7 @@ impl Check {
         let Setup { config, notes, .. } = load_setup(&project.root)?;
         output::data(&format!("team.toml: {}, led by {}", text::count(config.roles.len(), "role"), config.lead));
         let (mut errors, board_notes) = crate::engine::audit_boards(project, &config);
-        output::remarks(&[notes, board_notes].concat());
+        output::remarks(&[notes, board_notes, dropped_rules(&config)].concat());
         let claude = crate::link::up::usable_claude(&config);
         match &claude {
             Ok((path, version)) => output::data(&format!("Claude Code {version}: {}", path.display())),
@@ -36,4 +36,22 @@ impl Check {
         }
         Ok(())
     }
+}
+
+/// A note for each `allow` rule that will have no effect.
+fn dropped_rules(config: &Config) -> Vec<String> {
+    let mut notes = Vec::new();
+    for Role { name, profile, .. } in &config.roles {
+        let by_default = || UserSettings::read(&config.root, &profile.env).defaults_to_auto_mode();
+        if profile.permission_mode.map_or_else(by_default, |mode| mode == PermissionMode::Auto) {
+            let dropped = profile.allow.iter().filter(|rule| rule.is_dropped_in_auto_mode());
+            notes.extend(dropped.map(|rule| {
+                format!(
+                    "{name}: auto mode drops the rule `{}`; name the exact command, or set permission_mode",
+                    text::line(&rule.0)
+                )
+            }));
+        }
+    }
+    notes
 }

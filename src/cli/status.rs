@@ -60,6 +60,12 @@ pub fn describe(status: &Status) -> String {
     let titles = header(["AGENT", "TITLE", "STATE", "CONTEXT", "COST", "TASKS", "QUEUED", "BOARD", "DETAIL"]);
     let rows: Vec<_> = [titles].into_iter().chain(status.agents.iter().map(row)).collect();
     lines.push(format!("\n{}", output::table(&rows)));
+    let denials =
+        status.agents.iter().filter(|agent| agent.denials > 0).map(|agent| format!("{} {}", agent.name, agent.denials));
+    let denials = text::join(denials);
+    if !denials.is_empty() {
+        lines.push(format!("\nCalls denied without asking you: {denials}. `teamctl log` has each."));
+    }
     if !status.needs.is_empty() {
         lines
             .push(format!("\n{}", output::needs(status.needs.iter().map(|need| (need.line(), need.command.as_str())))));

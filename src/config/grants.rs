@@ -3,6 +3,7 @@
 use super::{Config, Role};
 use crate::text;
 use serde_json::json;
+use std::path::Path;
 
 #[derive(Debug, PartialEq)]
 pub struct Grant {
@@ -10,6 +11,14 @@ pub struct Grant {
     pub shown: String,
     /// All of it. Consent holds for as long as this stays the same.
     pub content: String,
+}
+
+impl Grant {
+    /// The use of a file or folder. `why` says what is unusual about it.
+    pub fn of_path(key: &str, path: &Path, why: &str) -> Self {
+        let content = format!("{key} = {}", json!(path.to_string_lossy()));
+        Self { shown: text::line(&format!("{content}, {why}")), content }
+    }
 }
 
 impl Config {

@@ -24,7 +24,7 @@ use crate::{
 };
 use serde::{Deserialize, Serialize};
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -32,6 +32,8 @@ use std::{
 /// The most bytes in team.toml, a role file or a template.
 pub const FILE_LIMIT: u64 = 1 << 20;
 pub const ROLE_LIMIT: usize = 64;
+/// Where roles' prompts are kept: the first, unless the project has another use for it.
+pub const ROLE_FOLDERS: [&str; 2] = ["roles", "team-roles"];
 /// Neither teamctl nor an agent writes into a folder of these names.
 const CLOSED_FOLDERS: &[&str] = &[".git", claude::SETTINGS_FOLDER];
 
@@ -140,6 +142,8 @@ impl Config {
             root: &self.root,
             boards: [&self.whiteboard, &self.discussions],
             team_files: &self.own_files,
+            archive: &self.archive,
+            role_folders: &ROLE_FOLDERS,
             closed_folders: CLOSED_FOLDERS,
             scopes: self.roles.iter().map(|role| (&role.name, &role.writes)).collect(),
             role: role.map(|role| &role.name),
@@ -149,7 +153,16 @@ impl Config {
 
     /// The absolute paths that no agent may edit.
     pub fn protected_paths(&self) -> impl Iterator<Item = PathBuf> {
-        self.own_files.iter().chain([&self.whiteboard, &self.discussions]).map(|path| self.root.join(path))
+        self.own_files
+            .iter()
+            .chain([&self.whiteboard, &self.discussions, &self.archive])
+            .map(|path| self.root.join(path))
+    }
+
+    /// The folders in which teamctl replaces files.
+    pub fn written_folders(&self) -> BTreeSet<PathBuf> {
+        let folders = self.protected_paths().filter_map(|path| path.parent().map(PathBuf::from));
+        folders.filter(|folder| folder.starts_with(&self.root)).collect()
     }
 
     /// Whether the agent's process would be the same under both. A change to the roster alone is only news.

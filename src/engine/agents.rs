@@ -25,8 +25,16 @@ impl Engine {
         report: Report,
     ) -> (HookOutput<String>, Option<DeliveredContext>) {
         self.set_clock();
-        if !matches!(report, Report::Activity(_) | Report::Usage(_) | Report::Spawned { .. }) {
+        let is_call = matches!(report, Report::ToolStarting { .. });
+        if !matches!(
+            report,
+            Report::Activity(_) | Report::Usage(_) | Report::Spent(_) | Report::Draft(_) | Report::Spawned { .. }
+        ) {
             self.look_at_boards(true);
+        }
+        // The agent's own folder has moved with the project, so no path of its would be known for a project file.
+        if is_call && self.project.has_gone() {
+            return (HookOutput::Refuse(self.renderer().say(&Refusal::RootGone)), None);
         }
         let decision = self.ledger.observe().report(agent, launch, report);
         match decision {
@@ -40,6 +48,7 @@ impl Engine {
                 (HookOutput::Context(self.renderer().context(&Digest::default(), &[refusal], CONTEXT_LIMIT).text), None)
             }
             HookDecision::Allow => (HookOutput::Allow, None),
+            HookDecision::EndLoop => (HookOutput::Halt(self.renderer().halted()), None),
             HookDecision::Rest => (HookOutput::Halt(self.renderer().turn_over()), None),
             HookDecision::Halt => (HookOutput::Halt(self.renderer().say(&Refusal::Paused)), None),
         }

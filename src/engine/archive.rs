@@ -4,7 +4,7 @@ use super::{Engine, boards::Boards};
 use crate::{
     error::{Error, Result},
     files,
-    model::BoardFile,
+    model::{Actor, BoardFile},
     text,
 };
 use std::{
@@ -16,6 +16,7 @@ impl Engine {
     /// Each step can be repeated, and the run is forgotten only when all are done.
     pub fn archive(&mut self) -> Result<()> {
         self.set_clock();
+        self.need_root().map_err(|refusal| self.refuse(&Actor::User, &refusal))?;
         self.look_at_boards(true);
         let folder = self.team().run().archive().map_or_else(|| self.new_folder(), PathBuf::from);
         let mut transaction = self.ledger.begin();
@@ -38,8 +39,15 @@ impl Engine {
     }
 
     /// If the file is missing, empty or held, its last good copy is written instead.
+    /// One that was no board before the run stays where it is, without what the team has added.
     fn move_board(&self, file: BoardFile, to: &Path) -> Result<()> {
         let from = self.project.root.join(self.config().file(file));
+        if let Some(own) = self.team().copies().own_text(file) {
+            files::write(to, self.team().copies().text(file).unwrap_or_default())?;
+            let is_as_last_seen = fs::read_to_string(&from).ok().as_deref() == self.team().copies().text(file);
+            let has_additions = is_as_last_seen && Some(own) != self.team().copies().text(file);
+            return if has_additions { files::write(&from, own) } else { Ok(()) };
+        }
         if from.exists() && !self.boards.is_held(file) {
             fs::rename(&from, to).map_err(|error| Error::io("move", &from, error))?;
         }

@@ -11,7 +11,7 @@ use crate::{
     claude,
     config::Config,
     error::{Error, Result},
-    store::Store,
+    store::{Store, Survives},
     team::{Stored, Team},
 };
 use std::sync::Arc;
@@ -47,7 +47,7 @@ impl Ledger {
 
     /// Stores what has been observed. `renderer` words the log.
     pub fn flush(&mut self, renderer: &Renderer) -> Result<()> {
-        write(&mut self.store, &mut self.team, renderer)
+        write(&mut self.store, &mut self.team, renderer, Survives::Crash)
     }
 
     pub fn begin(&mut self) -> Transaction<'_> {
@@ -71,7 +71,7 @@ impl Transaction<'_> {
     }
 
     pub fn commit(mut self, renderer: &Renderer) -> Result<()> {
-        let written = write(&mut self.ledger.store, &mut self.team, renderer);
+        let written = write(&mut self.ledger.store, &mut self.team, renderer, Survives::PowerCut);
         // On a full disk it must still be possible to stop an agent, which leaves nothing to store.
         if written.is_err() && self.has_anything_to_store() {
             return written;
@@ -94,10 +94,10 @@ fn load(store: &Store, config: Arc<Config>) -> Result<Team> {
     Ok(team)
 }
 
-fn write(store: &mut Store, team: &mut Team, renderer: &Renderer) -> Result<()> {
+fn write(store: &mut Store, team: &mut Team, renderer: &Renderer, survives: Survives) -> Result<()> {
     let records = team.unstored().map_err(|error| Error::new(format!("cannot store the team's state: {error}"), ""))?;
     let log: Vec<_> = team.unstored_log().map(|entry| entry.worded(|body| renderer.say(body))).collect();
-    store.commit(&records, &log)?;
+    store.commit(&records, &log, survives)?;
     team.mark_stored();
     Ok(())
 }

@@ -6,6 +6,7 @@ mod agents;
 mod archive;
 mod audit;
 mod boards;
+mod consent;
 mod journal;
 mod ledger;
 mod lessons;
@@ -17,7 +18,8 @@ mod subscription;
 mod survivors;
 
 pub use audit::audit_boards;
-pub use setup::{load_setup, untrusted};
+pub use consent::untrusted;
+pub use setup::load_setup;
 pub use subscription::Subscription;
 pub use survivors::{end_survivors, has_survivors};
 
@@ -25,6 +27,7 @@ use crate::{
     briefing::Renderer,
     config::{Config, Setup},
     error::{Error, Result},
+    files,
     model::{
         Actor, Answer, JobEnd, JobId, Now, Refusal, Time, Told,
         op::{Op, Subject},
@@ -33,7 +36,7 @@ use crate::{
     store::Store,
     team::{Effect, Outcome, Stored, Team},
     text,
-    view::{Done, Reply, Status},
+    view::{Done, NeedView, Reply, Status},
 };
 use boards::{BoardEditor, Boards};
 use journal::{AttemptError, FileJournal};
@@ -59,6 +62,9 @@ pub struct Engine {
 impl Engine {
     pub fn open(project: Project, lock: Lock, setup: Setup) -> Result<Self> {
         let mut ledger = Ledger::open(Store::open(&project.database())?, setup.config.clone())?;
+        for folder in setup.config.written_folders() {
+            files::remove_leftovers(&folder);
+        }
         let boards = Boards::recall(ledger.observe());
         let renderers = Rc::new(Renderers::new(setup.config));
         let edits = Edits::new(setup.sources);
@@ -113,6 +119,12 @@ impl Engine {
     }
 
     fn attempt(&mut self, actor: &Actor, op: &Op) -> Result<Reply, AttemptError> {
+        if !matches!(op, Op::Stop(_) | Op::Pause(_) | Op::Inbox(_)) {
+            self.need_root()?;
+        }
+        if !self.team().is_running() && !matches!(op, Op::Send(_) | Op::Inbox(_) | Op::Lessons(_)) {
+            consent::need_consent_to_write(&self.project, self.config())?;
+        }
         // Hand edits are stored whatever becomes of the operation.
         self.look_at_boards(true);
         self.flush();
@@ -192,9 +204,15 @@ impl Engine {
                 agent.detail = format!("until {}: {}", text::local_time(at, "%a %H:%M"), agent.detail);
             }
         }
-        if status.running {
+        if status.running && self.project.has_gone() {
+            let Error { cause, hint, .. } = self.refuse(&Actor::User, &Refusal::RootGone);
+            status.needs_user.insert(0, cause.clone());
+            status.needs.insert(0, NeedView::needing_an_edit(cause, &hint));
+        } else if status.running {
             self.edits.refresh(&self.project.root);
             status.pending = self.edits.pending(self.team());
+        }
+        if status.running {
             status.supervisor_pid = Some(std::process::id());
         }
         status
@@ -231,10 +249,17 @@ impl Engine {
 
     /// Takes in edits that were made by hand. With `repair`, it also finishes any decision that they leave half made.
     fn look_at_boards(&mut self, repair: bool) {
+        if self.project.has_gone() {
+            return;
+        }
         let mut files = FileJournal::default();
         let (team, renderer) = (self.ledger.observe(), self.renderers.for_agents());
         BoardEditor { boards: &mut self.boards, team, files: &mut files, renderer }.look(repair);
         files.keep();
+    }
+
+    fn need_root(&self) -> Result<(), Refusal> {
+        if self.project.has_gone() { Err(Refusal::RootGone) } else { Ok(()) }
     }
 
     fn flush(&mut self) {

@@ -1,12 +1,11 @@
 //! Loading a whole team, `up`, and noticing that the team's files have been edited since.
 
-use super::{Engine, journal::AttemptError, renderers::Renderers};
+use super::{Engine, journal::AttemptError, renderers::Renderers, untrusted};
 use crate::{
     briefing, config,
-    config::{Config, Grant, Setup, Sources},
+    config::{Config, Setup, Sources},
     error::{Error, Result},
-    model::Actor,
-    project::Project,
+    model::{Actor, AgentName, RestartLoss},
     protocol::Up,
     team::Team,
     text,
@@ -22,12 +21,6 @@ pub fn load_setup(root: &Path) -> Result<Setup> {
     Error::all(errors)?;
     setup.notes.extend(unused);
     Ok(setup)
-}
-
-/// The grants that the user has not accepted in this project.
-pub fn untrusted(project: &Project, config: &Config) -> Vec<Grant> {
-    let trusted = project.trusted();
-    config.grants().into_iter().filter(|grant| !trusted.contains(&grant.content)).collect()
 }
 
 /// What the files that define the team say now, if that is no longer what `up` read.
@@ -64,8 +57,17 @@ impl Edits {
                 Some(format!("`teamctl up` will {changes}"))
             }
             _ => {
-                let outdated = team.outdated();
-                (!outdated.is_empty()).then(|| format!("{} will restart at the end of the turn", text::join(outdated)))
+                let wait = |name: &AgentName| match team.restart_would_lose(name) {
+                    Some(RestartLoss::Draft) => format!(
+                        "{name} will restart when you have sent or cleared your draft, or at `teamctl restart {name}`"
+                    ),
+                    Some(RestartLoss::Job) => {
+                        format!("{name} will restart when its background job ends, or at `teamctl restart {name}`")
+                    }
+                    None => format!("{name} will restart at the end of the turn"),
+                };
+                let waits: Vec<_> = team.outdated().into_iter().map(wait).collect();
+                (!waits.is_empty()).then(|| waits.join("; "))
             }
         }
     }
@@ -79,6 +81,7 @@ impl Engine {
     }
 
     fn attempt_up(&mut self, Up { setup, goal, dry_run, .. }: &Up) -> Result<Plan, AttemptError> {
+        self.need_root()?;
         let config = &setup.config;
         let goal = self.team().goal_after_up(config, goal.as_deref())?;
         let plan = self.team().plan(config);

@@ -10,6 +10,9 @@ pub struct Policy<'a> {
     pub boards: [&'a Path; 2],
     /// The files and folders that define the team or set up its tools.
     pub team_files: &'a [PathBuf],
+    pub archive: &'a Path,
+    /// A Markdown file in one of these would be the prompt of a role of its name.
+    pub role_folders: &'a [&'a str],
     /// A folder of one of these names is closed, wherever it is.
     pub closed_folders: &'a [&'a str],
     pub scopes: Vec<(&'a RoleName, &'a Scope)>,
@@ -37,7 +40,11 @@ impl Policy<'_> {
             return Some(Objection::BoardFile { path: path.into(), board: board.into() });
         }
         let is_closed = path.iter().any(|part| self.closed_folders.iter().any(|name| part.eq_ignore_ascii_case(name)));
-        if is_closed || self.team_files.iter().any(|file| touches(file)) {
+        let is_in_role_folder = path
+            .parent()
+            .is_some_and(|folder| self.role_folders.iter().any(|name| folder.as_os_str().eq_ignore_ascii_case(name)));
+        let is_role_file = is_in_role_folder && path.extension().is_some_and(|end| end.eq_ignore_ascii_case("md"));
+        if is_closed || is_role_file || touches(self.archive) || self.team_files.iter().any(|file| touches(file)) {
             return Some(Objection::TeamFile { path: path.into() });
         }
         let covers = |scope: &Scope| match target.is_folder {

@@ -64,6 +64,8 @@ impl Reader {
         let flags: Vec<_> = arguments.iter().copied().filter(is_flag).flatten().collect();
         let operands: Vec<_> = arguments.iter().copied().filter(|word| !is_flag(word)).collect();
         let names_target = flags.iter().any(|flag| flag.starts_with("-t") || flag.starts_with("--target"));
+        self.call.runs_sed |= program == "sed";
+        self.call.sleeps |= program == "sleep";
         match (program, &operands[..]) {
             ("cd" | "pushd" | "popd", _) => {
                 let destination = operands.first().copied().flatten();

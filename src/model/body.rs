@@ -96,6 +96,14 @@ pub enum MessageBody {
         task: TaskId,
     },
     UserChangedBoard,
+    /// Claude Code's own prompt, which came while the team was paused.
+    HeldPrompt {
+        text: String,
+    },
+    /// The task keeps being reported and reopened, and no file changes.
+    Circling {
+        task: TaskId,
+    },
     /// For the user, whose decision it was.
     Overruled {
         topic: TopicId,

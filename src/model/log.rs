@@ -5,7 +5,7 @@ use super::{
     ids::{Actor, TaskId, Time, TopicId},
     job::ExitCause,
     need::Need,
-    report::Objection,
+    report::{Denier, Objection},
     run::Lesson,
     status::AgentState,
     work::Entry,
@@ -49,6 +49,10 @@ pub enum LogEvent {
     /// The whiteboard's text under these headings has changed.
     ProseChanged(Vec<String>),
     MergedOldCopy,
+    Denied {
+        tool: String,
+        by: Denier,
+    },
     TopicOpened {
         topic: TopicId,
         question: String,
@@ -101,6 +105,7 @@ pub enum LogKind {
     Rebrief,
     Stall,
     Refusal,
+    Denial,
     Entry,
     Topic,
     Opinion,

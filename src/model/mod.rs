@@ -30,9 +30,9 @@ pub use need::{AgentNeed, Need};
 pub use record::Record;
 pub use refusal::Refusal;
 pub use report::{
-    Beginning, DeliveredContext, Ending, Failure, GitCommand, HookOutput, Objection, Report, ReportedActivity, Target,
-    ToolBatch, ToolCall, Usage,
+    Beginning, DeliveredContext, Denier, Ending, Failure, GitCommand, HookOutput, Objection, Report, ReportedActivity,
+    Spending, Target, ToolBatch, ToolCall, Usage,
 };
 pub use run::{Figures, Lesson, LessonScope, Retro, Retrospective};
-pub use status::{Activity, AgentState, CHATTER_LIMIT, Death, FinishProgress, Pause};
+pub use status::{Activity, AgentState, CHATTER_LIMIT, Death, FinishProgress, Pause, RestartLoss};
 pub use work::{BoardEdit, BoardLine, Entry, NoteKind, Remark, Section, Task, TaskNote, TaskState, Topic};

@@ -42,6 +42,7 @@ pub enum AgentNeed {
     Stalled {
         in_turn: bool,
     },
+    ContextFull,
     StoppedWithWork,
     /// Its posts get no receipt.
     Deaf,

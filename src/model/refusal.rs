@@ -57,6 +57,8 @@ pub enum Refusal {
     },
     NeedsTopic,
     NothingHeld,
+    TakenForEdit,
+    RootGone,
     UnlistedTool {
         tool: String,
     },

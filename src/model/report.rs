@@ -44,6 +44,20 @@ pub enum Report {
     },
     Activity(ReportedActivity),
     Usage(Usage),
+    Spent(Vec<Spending>),
+    /// A call was denied with nobody asked.
+    Denied {
+        tool: String,
+        by: Denier,
+    },
+    /// It is about to ask for permission to use this tool.
+    Asking {
+        tool: String,
+    },
+    /// Claude Code has made this prompt itself, as it does when a background job ends.
+    OwnPrompt(String),
+    /// Whether the user has unsent text in its prompt.
+    Draft(bool),
     /// The user quit the agent from inside.
     Quit,
     Exited(ExitCause),
@@ -71,6 +85,8 @@ pub enum Failure {
     Limit,
     Server,
     Login,
+    /// The conversation no longer fits into a request.
+    TooLong,
     Other,
 }
 
@@ -91,6 +107,19 @@ pub struct Usage {
     pub resets_at: Option<Time>,
 }
 
+/// An estimate of what one request has cost.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Spending {
+    pub at: Time,
+    pub usd: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Denier {
+    AutoMode,
+    Unattended,
+}
+
 /// What a tool call would change.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ToolCall {
@@ -101,6 +130,12 @@ pub struct ToolCall {
     pub discards: Vec<GitCommand>,
     /// Its name, if it is the tool of an MCP server other than the team's.
     pub mcp_tool: Option<String>,
+    /// It runs sed, which Claude Code may take for an edit though it only reads.
+    pub runs_sed: bool,
+    /// It edits a file of Claude Code's standing instructions.
+    pub is_memory: bool,
+    /// It waits on purpose.
+    pub sleeps: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -146,6 +181,10 @@ pub struct Target {
 pub struct ToolBatch {
     /// Equal for the same calls with the same arguments.
     pub fingerprint: u64,
+    /// Equal for the same results.
+    pub results: u64,
+    /// One of them waits on purpose.
+    pub sleeps: bool,
     /// Every call was rejected before it ran.
     pub rejected: bool,
     /// One was.

@@ -48,6 +48,7 @@ pub struct Figures {
     pub reopened: usize,
     pub compactions: usize,
     pub stalls: usize,
+    pub denials: usize,
     pub rebriefs: usize,
     pub messages: usize,
     /// Messages that the user had not read at the end.

@@ -1,6 +1,9 @@
 //! What an agent, or the team, is doing.
 
-use super::{ids::AgentName, job::ExitCause};
+use super::{
+    ids::{AgentName, TaskId},
+    job::ExitCause,
+};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
@@ -44,8 +47,17 @@ pub enum Activity {
 #[serde(rename_all = "snake_case")]
 pub enum Death {
     WhileStarting(ExitCause),
+    /// It began to work with no sign of its hooks, and was ended.
+    Unguarded,
     /// It has used up its restarts. This was its last end.
     Repeated(ExitCause),
+}
+
+/// Why a changed agent is not restarted yet, though its turn is over.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum RestartLoss {
+    Draft,
+    Job,
 }
 
 /// Why the team is paused. It is stored.
@@ -56,6 +68,8 @@ pub enum Pause {
     Budget,
     /// Agents kept waking each other, and nothing came of it.
     Chatter,
+    /// This task kept being reported and reopened, and no file changed.
+    Circling(TaskId),
 }
 
 /// A chain of this many messages, each waking the sender of the next, with nothing changed, is going nowhere.

@@ -1,5 +1,6 @@
 //! Where a project and its private state are, and who holds it.
 
+mod identity;
 mod lock;
 mod trust;
 
@@ -32,6 +33,8 @@ pub struct Project {
     pub socket: PathBuf,
     /// Tells this project's tokens and processes from another's.
     pub id: String,
+    /// Tells the folder at `root` from another that takes its place.
+    identity: Option<String>,
 }
 
 impl Project {
@@ -60,13 +63,14 @@ impl Project {
 
     /// The project at the canonical path `root`, for the user whose XDG state folder is `state_home`.
     pub fn at(root: &Path, state_home: &Path) -> Self {
-        let state = state_home.join("teamctl").join(digest(root.as_os_str().as_bytes()).split_at(16).0);
-        let id = digest(state.as_os_str().as_bytes()).split_at(16).0.to_owned();
-        let mut socket = state.join("socket");
-        if socket.as_os_str().len() > SOCKET_PATH_LIMIT {
-            socket = format!("/tmp/teamctl-{}/{id}", rustix::process::geteuid().as_raw()).into();
+        let state = identity::state_folder(&state_home.join("teamctl"), root, |state| socket_for(state).exists());
+        Self {
+            root: root.into(),
+            socket: socket_for(&state),
+            id: id_of(&state),
+            state,
+            identity: identity::of_folder(root),
         }
-        Self { root: root.into(), state, socket, id }
     }
 
     pub fn database(&self) -> PathBuf {
@@ -85,8 +89,17 @@ impl Project {
             made.map_err(|error| Error::io("create", folder, error))?;
             private(folder)?;
         }
-        Ok(())
+        if self.has_gone() { Ok(()) } else { self.claim_state() }
     }
+}
+
+fn id_of(state: &Path) -> String {
+    digest(state.as_os_str().as_bytes()).split_at(16).0.into()
+}
+
+fn socket_for(state: &Path) -> PathBuf {
+    let socket = Some(state.join("socket")).filter(|socket| socket.as_os_str().len() <= SOCKET_PATH_LIMIT);
+    socket.unwrap_or_else(|| format!("/tmp/teamctl-{}/{}", rustix::process::geteuid().as_raw(), id_of(state)).into())
 }
 
 pub fn xdg() -> Result<etcetera::base_strategy::Xdg> {

@@ -16,7 +16,10 @@ use std::{
 
 /// An agent's environment has these two, and so do its hooks, its tools and its shell.
 pub const SOCKET_VARIABLE: &str = "TEAMCTL_SOCKET";
-pub const TOKEN_VARIABLE: &str = "TEAMCTL_TOKEN";
+/// Claude Code can be set to keep any variable with TOKEN in its name from hooks and servers.
+pub const TOKEN_VARIABLE: &str = "TEAMCTL_CALLER";
+/// What the agents of a 0.2.0 supervisor have, who keep working through an upgrade.
+const FORMER_TOKEN_VARIABLE: &str = "TEAMCTL_TOKEN";
 
 /// An agent is kept waiting no longer than this by a supervisor that does not answer a hook.
 pub const HOOK_PATIENCE: Duration = Duration::from_millis(1800);
@@ -32,7 +35,11 @@ impl Client {
     pub fn connect(socket: &Path, inbox: Option<String>) -> io::Result<Self> {
         let stream = BufReader::new(UnixStream::connect(socket)?);
         let mut client = Self { stream, version: VERSION };
-        let hello = Hello { version: VERSION, token: std::env::var(TOKEN_VARIABLE).ok(), inbox };
+        let hello = Hello {
+            version: VERSION,
+            token: std::env::var(TOKEN_VARIABLE).or_else(|_| std::env::var(FORMER_TOKEN_VARIABLE)).ok(),
+            inbox,
+        };
         client.send(&Packet::json(Kind::Hello, &hello))?;
         Ok(client)
     }

@@ -53,7 +53,8 @@ impl Model {
         self.shared.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Adds steps to an agent's script. Its subagents' script has the name `<agent>/subagent`.
+    /// Adds steps to an agent's script. Its subagents' script has the name `<agent>/subagent`, and that of Claude
+    /// Code's other requests `<agent>/aside`.
     pub fn script(&self, agent: &str, steps: impl IntoIterator<Item = Step>) {
         self.play().scripts.entry(agent.into()).or_default().extend(steps);
     }
@@ -96,7 +97,7 @@ impl Model {
             Purpose::Turn => request.agent.clone(),
             Purpose::Subagent => format!("{}/subagent", request.agent),
             Purpose::Compaction => return (request, Step::say(&format!("<summary>{SUMMARY}</summary>"))),
-            Purpose::Aside => return (request, Step::say("ok")),
+            Purpose::Aside => format!("{}/aside", request.agent),
         };
         let steps = play.scripts.entry(script).or_default();
         let cued = |step: &Step| step.missing_cue(Some(&request)).is_none();

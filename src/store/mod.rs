@@ -18,6 +18,13 @@ const SCHEMA: &str = "
 /// Past this size, the oldest tenth of the log is dropped and its pages are used again.
 const SIZE_LIMIT: i64 = 256 << 20;
 
+/// What a commit holds against. The second costs a flush to disk.
+#[derive(Clone, Copy)]
+pub enum Survives {
+    Crash,
+    PowerCut,
+}
+
 pub struct Store {
     db: Connection,
     path: PathBuf,
@@ -33,8 +40,7 @@ impl Store {
     /// Opens the database for the holder of the project's lock, creating it if need be.
     pub fn open(path: &Path) -> Result<Self> {
         let mut store = Self::connect(path, OpenFlags::default())?;
-        // In WAL mode, NORMAL survives the crash of any process. A power cut can lose the last commits.
-        store.execute("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -256; PRAGMA journal_size_limit = 4194304;")?;
+        store.execute("PRAGMA fullfsync = ON; PRAGMA cache_size = -256; PRAGMA journal_size_limit = 4194304;")?;
         match store.version {
             0 => store.execute(&format!(
                 "PRAGMA journal_mode = WAL; BEGIN; {SCHEMA} PRAGMA user_version = {VERSION}; COMMIT;"
@@ -120,10 +126,14 @@ impl Store {
     }
 
     /// Stores all of it or none.
-    pub fn commit(&mut self, records: &[Record], log: &[LogEntry]) -> Result<()> {
+    pub fn commit(&mut self, records: &[Record], log: &[LogEntry], survives: Survives) -> Result<()> {
         if records.is_empty() && log.is_empty() {
             return Ok(());
         }
+        self.execute(match survives {
+            Survives::Crash => "PRAGMA synchronous = NORMAL",
+            Survives::PowerCut => "PRAGMA synchronous = FULL",
+        })?;
         self.write(records, log).map_err(|error| failed(&self.path, error))
     }
 
@@ -221,7 +231,7 @@ mod tests {
                 text,
                 state: None,
             };
-            store.commit(&[], &[entry]).unwrap();
+            store.commit(&[], &[entry], Survives::Crash).unwrap();
         }
         let log = store.log(LogPosition(0), None, None).unwrap();
         assert_eq!(log.last().unwrap().1.text.trim(), "1999");

@@ -2,7 +2,7 @@
 
 use super::{State, Supervisor, connection::Connection};
 use crate::{
-    claude::hooks::Hook,
+    claude::hooks::{Hook, Prompt},
     model::{AgentName, HookOutput, LaunchId, Report},
     protocol::{Kind, Packet},
 };
@@ -29,13 +29,20 @@ impl Supervisor {
         if let (true, Some(process)) = (begins, self.state().process(agent)) {
             process.inbox = connection.hello.inbox.as_ref().map(PathBuf::from).or(process.inbox.clone());
         }
-        if let Some(prompt) = hook.prompt.take() {
-            let had_keys = mem::take(&mut self.state().agents.entry(agent.clone()).or_default().had_keys);
-            if had_keys {
-                self.report(agent, launch, Report::Typed(prompt));
-            }
+        if let (Some(transcript), Some(process)) = (hook.transcript.take(), self.state().process(agent)) {
+            process.meter.follow(transcript);
         }
-        let (output, delivered) = self.report(agent, launch, report);
+        if at_boundary {
+            self.read_meter_at_boundary(agent, launch).await;
+        }
+        self.read_meter_soon(agent, launch);
+        let held = hook
+            .prompt
+            .take()
+            .and_then(|prompt| self.origin(agent, prompt))
+            .map(|origin| self.report(agent, launch, origin));
+        let held = held.filter(|(output, _)| *output != HookOutput::Pass);
+        let (output, delivered) = held.unwrap_or_else(|| self.report(agent, launch, report));
         let passed_on = async {
             let held_back = |state: &State| begins && state.engine.team().holds_back(agent);
             if held_back(&self.state()) {
@@ -59,5 +66,16 @@ impl Supervisor {
             self.report(agent, launch, Report::Undelivered(delivered));
         }
         passed_on
+    }
+
+    /// The report on who has made this prompt.
+    fn origin(&self, agent: &AgentName, prompt: Prompt) -> Option<Report> {
+        let mut state = self.state();
+        let had_keys = &mut state.agents.entry(agent.clone()).or_default().had_keys;
+        match prompt {
+            Prompt::Words(text) if mem::take(had_keys) => Some(Report::Typed(text)),
+            Prompt::Words(text) | Prompt::Tagged(text) => Some(Report::OwnPrompt(text)),
+            Prompt::Command => None,
+        }
     }
 }

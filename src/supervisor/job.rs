@@ -135,7 +135,7 @@ mod tests {
 
     #[test]
     fn only_the_end_of_a_flood_is_kept() {
-        let end = run("yes | head -c 5000000; echo \"$TEAMCTL_TOKEN\" >&2; exit 3", LONG, no_rights());
+        let end = run("yes | head -c 5000000; echo \"$TEAMCTL_CALLER\" >&2; exit 3", LONG, no_rights());
         assert_eq!((end.cause, end.output.len()), (ExitCause::Status(3), OUTPUT_LIMIT));
         assert!(end.output.ends_with("y\nnobody\n"));
     }

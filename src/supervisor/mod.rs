@@ -4,10 +4,12 @@
 
 mod children;
 mod connection;
+mod draft;
 mod hook;
 mod identity;
 mod job;
 mod jobs;
+mod meter;
 mod process;
 mod start;
 mod viewer;

@@ -1,10 +1,10 @@
 //! Carrying out effects: launching, posting to and ending agents' processes.
 
-use super::{State, Supervisor};
+use super::{State, Supervisor, meter::Meter};
 use crate::{
     claude::{self, Recipe, UserSettings},
     error::{Error, Result},
-    model::{AgentName, ExitCause, InboxBatch, LaunchId, ProcessId, Refusal, Report, Size},
+    model::{Actor, AgentName, ExitCause, InboxBatch, LaunchId, ProcessId, Refusal, Report, ReportedActivity, Size},
     protocol::{SOCKET_VARIABLE, TOKEN_VARIABLE},
     team::Effect,
     terminal::{
@@ -14,7 +14,7 @@ use crate::{
 };
 use std::{path::PathBuf, rc::Rc, time::Duration};
 use tokio::{
-    sync::{Mutex, oneshot},
+    sync::{Mutex, mpsc, oneshot},
     task::{spawn_blocking, spawn_local},
     time::timeout,
 };
@@ -23,6 +23,9 @@ use tokio::{
 const POST_PATIENCE: Duration = Duration::from_secs(1);
 /// How long the last output of a process that has ended is waited for.
 const DRAIN_PATIENCE: Duration = Duration::from_millis(200);
+
+/// How long after a dialog is reported it is on the screen.
+const DRAWING_TIME: Duration = Duration::from_millis(150);
 
 #[derive(Default)]
 pub struct Agent {
@@ -41,6 +44,7 @@ pub struct Process {
     pub launch: LaunchId,
     pub token: String,
     pub inbox: Option<PathBuf>,
+    pub meter: Meter,
     /// Sent to have it ended.
     end: Option<oneshot::Sender<()>>,
 }
@@ -61,6 +65,11 @@ impl Supervisor {
                     let _ = end.send(());
                 }
             }
+            Effect::Kill(agent) => {
+                if let Some(process) = self.state().process(&agent) {
+                    processes::kill(process.id);
+                }
+            }
             Effect::StartJob(id, job) => self.start_job(id, &job),
             Effect::Finish => self.stop(),
         }
@@ -76,6 +85,9 @@ impl Supervisor {
         let State { engine, agents, claude, teamctl, children, .. } = &mut *self.state();
         let (project, config, renderer) = (engine.project(), engine.config(), engine.renderer());
         let role = config.role_of(agent).ok_or_else(|| Error::new("is no longer in team.toml", ""))?;
+        if project.has_gone() {
+            return Err(engine.refuse(&Actor::User, &Refusal::RootGone));
+        }
         let user = UserSettings::read(&project.root, &role.profile.env);
         user.need_hooks()?;
         let token = format!("{}-{}", project.id, uuid::Uuid::new_v4().simple());
@@ -114,7 +126,7 @@ impl Supervisor {
         let id = processes::identify_child(pid);
         let has_exited = children.expect(pid);
         let (end, must_end) = oneshot::channel();
-        let process = Process { id, launch, token, inbox: None, end: Some(end) };
+        let process = Process { id, launch, token, inbox: None, meter: Meter::default(), end: Some(end) };
         let family = Family { heads: vec![id], mark };
         slot.process = Some(process);
         spawn_local(self.clone().see_off(agent.clone(), launch, family, must_end, has_exited, drained));
@@ -137,8 +149,24 @@ impl Supervisor {
         };
         let _ = spawn_blocking(move || family.end()).await;
         let _ = timeout(DRAIN_PATIENCE, drained).await;
+        self.read_meter(&agent, launch);
         self.state().agents.entry(agent.clone()).or_default().process = None;
         self.report(&agent, launch, Report::Exited(exit.unwrap_or(ExitCause::Ended)));
+    }
+
+    /// Passes on what the PTYs report, in order. A dialog that has no name is given its own text, once that is drawn.
+    pub(super) async fn relay_reports(self, mut reports: mpsc::Receiver<(AgentName, LaunchId, Report)>) {
+        while let Some((agent, launch, mut report)) = reports.recv().await {
+            if let Report::Activity(ReportedActivity::Blocked(words)) = &mut report
+                && words == claude::signals::UNNAMED_DIALOG
+            {
+                tokio::time::sleep(DRAWING_TIME).await;
+                let screen = self.state().agents[&agent].terminal.text();
+                *words = claude::signals::dialog_text(&screen).unwrap_or(words.clone());
+            }
+            self.report(&agent, launch, report);
+            self.read_meter_soon(&agent, launch);
+        }
     }
 
     /// A post that fails gets no receipt, and that is what has it retried.

@@ -155,12 +155,13 @@ impl Supervisor {
     async fn serve(
         &self,
         listener: UnixListener,
-        mut reports: mpsc::Receiver<(AgentName, LaunchId, Report)>,
+        reports: mpsc::Receiver<(AgentName, LaunchId, Report)>,
     ) -> std::io::Result<()> {
         let mut child = signal(SignalKind::child())?;
         let mut terminate = signal(SignalKind::terminate())?;
         let mut interrupt = signal(SignalKind::interrupt())?;
         let _ignored = signal(SignalKind::hangup())?;
+        spawn_local(self.clone().relay_reports(reports));
         let mut stepped = self.stepped.subscribe();
         let mut listening = true;
         loop {
@@ -186,7 +187,6 @@ impl Supervisor {
                         tokio::time::sleep(Duration::from_millis(100)).await;
                     }
                 },
-                Some((agent, launch, report)) = reports.recv() => drop(self.report(&agent, launch, report)),
                 _ = child.recv() => self.state().children.reap(),
                 _ = terminate.recv() => self.stop(),
                 _ = interrupt.recv() => self.stop(),

@@ -5,7 +5,7 @@ use super::{
     wire::{Reader, Writer},
 };
 use crate::{
-    model::{AgentName, Size},
+    model::{AgentName, Report, Size},
     protocol::{Kind, Packet},
     terminal::{Seen, Terminal},
     view::Done,
@@ -46,6 +46,10 @@ impl Supervisor {
                 claim(size);
                 if packet.kind == Kind::Keys {
                     self.state().agents.entry(agent.clone()).or_default().had_keys = true;
+                    let launch = self.state().process(&agent).map(|process| process.launch);
+                    if let Some((launch, has_draft)) = launch.zip(super::draft::after_keys(&packet.body)) {
+                        self.report(&agent, launch, Report::Draft(has_draft));
+                    }
                     terminal.keys(packet.body).await;
                 }
             }

@@ -42,6 +42,10 @@ impl Team {
         self.entries.difference(lines).as_old_copy(topic)
     }
 
+    pub fn set_own_text(&mut self, file: BoardFile, text: &str) {
+        self.copies.set_own_text(file, text);
+    }
+
     pub fn note_merged_old_copy(&mut self) {
         self.record(Actor::Teamctl, None, LogEvent::MergedOldCopy);
     }

@@ -27,18 +27,22 @@ impl Team {
     fn briefing(&self, name: &AgentName, fresh: &[MessageId]) -> Briefing {
         let is_lead = *name == self.config.lead;
         let delegated = self.tasks.unfinished().filter(|task| is_lead && task.owner != *name);
-        let latest = self.mailboxes.latest(&name.into());
+        let (just_come, latest): (Vec<_>, Vec<_>) =
+            self.mailboxes.latest(&name.into()).partition(|message| fresh.contains(&message.id));
+        let has_just_come =
+            |id| just_come.iter().any(|message| matches!(message.body, MessageBody::Task { task, .. } if task == id));
+        let own: Vec<_> = self.tasks.unfinished_of(name).filter(|task| !has_just_come(task.id)).collect();
         let derived = self.derived.clone().unwrap_or_default();
         Briefing {
             goal: self.run.goal().map(String::from),
             revision: self.entries.revision(),
-            tasks: Top::of(self.tasks.unfinished_of(name).chain(delegated)),
-            own_tasks: self.tasks.unfinished_of(name).count(),
+            tasks: Top::of(own.iter().copied().chain(delegated)),
+            own_tasks: own.len(),
             pinned: derived.pinned.clone(),
             entries: derived.entries.clone(),
             sections: self.prose.sections().clone(),
             topics: derived.undecided.clone(),
-            messages: Top::of(latest.filter(|message| !fresh.contains(&message.id))),
+            messages: Top::of(latest.into_iter()),
         }
     }
 

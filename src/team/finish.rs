@@ -179,6 +179,7 @@ impl Team {
             tasks: self.tasks.count(),
             reopened: count(LogKind::Reopened),
             compactions: count(LogKind::Compaction),
+            denials: count(LogKind::Denial),
             stalls: count(LogKind::Stall),
             rebriefs: count(LogKind::Rebrief),
             messages: count(LogKind::Message),

@@ -22,7 +22,6 @@ use std::time::Duration;
 const START_PATIENCE: Duration = Duration::from_secs(8);
 const START_SHARE: Duration = Duration::from_millis(600);
 /// After its turn, an agent that still says it is working has this long to finish the user's own Stop hooks.
-/// What is left by then is a background job, which could go on for ever.
 const WINDING_DOWN: Duration = Duration::from_secs(5);
 
 impl Team {
@@ -119,7 +118,10 @@ impl Team {
             return process.next(self.lead_start()).map(|(at, step)| (at, AgentStep::Process(step)));
         }
         let restart_at = if turns.is_busy() { turns.last_active() + WINDING_DOWN } else { Duration::ZERO };
-        let may_restart = process.is_outdated() && !turns.is_in_turn() && !turns.is_blocked();
+        let may_restart = process.is_outdated()
+            && !turns.is_in_turn()
+            && !turns.is_blocked()
+            && self.agents[name].restart_would_lose().is_none();
         let restart = may_restart.then_some((restart_at, AgentStep::RestartOutdated));
 
         let patience = START_PATIENCE + START_SHARE * self.agents.len() as u32;
@@ -171,6 +173,12 @@ impl Team {
         let attempt = goal.map(|id| self.agent_mut(name).outbox.open_batch(now, vec![id]));
         let prompt = attempt.map(|attempt| self.batch(name, &attempt));
         self.effects.push(Effect::Launch { agent: name.clone(), launch, resume, prompt });
+    }
+
+    /// Without its hooks it has no write guard and no briefing, so it must not get as far as a tool call.
+    pub(super) fn stop_unguarded(&mut self, name: &AgentName) {
+        self.agent_mut(name).process.mark_unguarded();
+        self.effects.push(Effect::Kill(name.clone()));
     }
 
     fn end_process(&mut self, name: &AgentName) {

@@ -41,8 +41,8 @@ use crate::{
 };
 use state::{
     agent::RunningAgent, entries::Entries, finishing::Finishing, history::History, jobs::Jobs, lessons::Lessons,
-    log::Log, mailboxes::Mailboxes, progress::Progress, prose::Prose, run::Run, table::Rows, tasks::Tasks,
-    topics::Topics,
+    log::Log, mailboxes::Mailboxes, progress::Progress, prose::Prose, rounds::Rounds, run::Run, table::Rows,
+    tasks::Tasks, topics::Topics,
 };
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
@@ -62,6 +62,8 @@ pub enum Effect {
     Escape(AgentName),
     /// End its process and all that it started, then report `Exited`.
     End(AgentName),
+    /// End it without giving it time for anything.
+    Kill(AgentName),
     /// Run it, then call [`Team::job_ended`].
     StartJob(JobId, Job),
     /// Stop the team, then archive the run.
@@ -91,6 +93,7 @@ pub struct Team {
 
     // These last as long as the supervisor.
     prose: Prose,
+    rounds: Rounds,
     /// Every agent of `config`, and any that has left it and still has a process.
     agents: BTreeMap<AgentName, RunningAgent>,
     jobs: Jobs,
@@ -154,6 +157,7 @@ impl Team {
             history: History::default(),
             log: Log::default(),
             prose: Prose::default(),
+            rounds: Rounds::default(),
             jobs: Jobs::default(),
             progress: Progress::default(),
             finishing: None,

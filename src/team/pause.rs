@@ -1,11 +1,14 @@
 //! Pausing the whole team: by hand, at the budget, or when agents only keep waking each other.
 
 use super::{
-    Ruling, Team,
+    HookDecision, Ruling, Team,
     agenda::{Due, Step},
 };
-use crate::model::{Actor, AgentName, Answer, LogEvent, Need, Pause, Refusal};
+use crate::model::{Actor, AgentName, Answer, LogEvent, MessageBody, Need, Pause, Refusal};
 use std::time::Duration;
+
+/// How many requests an agent may have made that its transcript does not have yet.
+const REQUESTS_UNSEEN: f64 = 8.0;
 
 impl Team {
     pub(super) fn pause(&mut self, why: Pause) {
@@ -19,6 +22,7 @@ impl Team {
         self.run.unpause();
         self.record(Actor::User, None, LogEvent::Resumed);
         self.progress.mark(now);
+        self.rounds.forget();
         for name in self.agents.keys().cloned().collect::<Vec<_>>() {
             let agent = self.agent_mut(&name);
             agent.stall.excuse_until(now);
@@ -51,6 +55,22 @@ impl Team {
 
     pub(super) fn is_over_budget(&self) -> bool {
         self.config.budget_usd.is_some_and(|budget| self.saved.cost_usd() >= budget)
+    }
+
+    /// Whether a few more of the agent's requests might use up what is left.
+    pub fn is_near_budget(&self, name: &AgentName) -> bool {
+        let Some(left) = self.config.budget_usd.map(|budget| budget - self.saved.cost_usd()) else { return false };
+        self.run.paused().is_none()
+            && self.saved.get(name).dearest_request().is_none_or(|usd| left < usd * REQUESTS_UNSEEN)
+    }
+
+    /// While the team is paused, a prompt that nobody sent waits as a message.
+    pub(super) fn hold_own_prompt(&mut self, name: &AgentName, text: String) -> HookDecision {
+        if self.run.paused().is_none() {
+            return HookDecision::Pass;
+        }
+        self.tell(&Actor::Teamctl, name, MessageBody::HeldPrompt { text }, true);
+        HookDecision::Refuse(Refusal::Paused)
     }
 
     pub(super) fn next_budget_step(&self) -> Option<Due<Step>> {

@@ -18,8 +18,8 @@ impl Team {
     /// Whether a post that arrived now would be acted on.
     fn accepts_posts(&self, name: &AgentName) -> bool {
         let agent = &self.agents[name];
-        // A new turn must not begin under the old prompt.
-        let current = !agent.process.is_outdated() || agent.turns.is_in_turn();
+        // A new turn does not begin under the old prompt, unless the restart may be a long way off.
+        let current = !agent.process.is_outdated() || agent.turns.is_in_turn() || agent.restart_would_lose().is_some();
         agent.process.is_staying() && current && self.run.paused().is_none()
     }
 

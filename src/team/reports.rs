@@ -10,8 +10,8 @@ use super::{
 };
 use crate::{
     model::{
-        Actor, AgentName, BatchId, Beginning, Ending, LaunchId, LogEvent, MessageId, Objection, Refusal, Report,
-        ToolBatch, ToolCall,
+        Actor, AgentName, BatchId, Beginning, Denier, Ending, LaunchId, LogEvent, MessageId, Objection, Refusal,
+        Report, ReportedActivity, ToolBatch, ToolCall,
     },
     text,
 };
@@ -30,6 +30,8 @@ pub enum HookDecision {
     Allow,
     /// End the turn: it has reported, and another request would only say goodbye.
     Rest,
+    /// End the turn: it is in a loop, and being told has not helped.
+    EndLoop,
     /// End the turn: the team is paused.
     Halt,
 }
@@ -55,7 +57,7 @@ impl Team {
         };
         // A status line is redrawn, and an activity repeated, without anything having happened.
         let is_news = match &report {
-            Report::Usage(_) => false,
+            Report::Usage(_) | Report::Spent(_) | Report::Draft(_) => false,
             Report::Activity(activity) => Some(activity) != agent.turns.reported(),
             _ => true,
         };
@@ -77,17 +79,29 @@ impl Team {
             Report::ToolFailed => agent.stall.mark_tool_failed(),
             Report::ToolsDone { batch, subagent } => return self.tools_done(name, &batch, subagent),
             Report::TurnEnded { turn, how } => self.turn_ended(name, &turn, how),
+            Report::Activity(ReportedActivity::Working(_)) if !agent.startup.has_begun() => self.stop_unguarded(name),
             Report::Activity(activity) => agent.turns.set_reported(activity),
             Report::Usage(usage) if self.saved.get(name).conversation() == Some(&usage.conversation) => {
                 agent.trouble.set_resets_at(usage.resets_at);
-                self.saved.edit(name).meter(&usage, agent.turns.has_had_turn());
+                self.saved.edit(name).meter(self.now.wall, &usage, agent.turns.has_had_turn());
             }
             Report::Usage(_) => {}
+            Report::Spent(spent) => self.saved.edit(name).estimate(spent),
+            Report::Asking { tool } if self.config.unattended => self.denied(name, tool, Denier::Unattended),
+            Report::Asking { .. } => {}
+            Report::Denied { tool, by } => self.denied(name, tool, by),
+            Report::OwnPrompt(text) => return self.hold_own_prompt(name, text),
+            Report::Draft(has_draft) => agent.turns.set_draft(has_draft),
             Report::Quit => agent.process.mark_quit(),
             Report::Exited(cause) => self.exited(name, cause),
             Report::Undelivered(delivered) => self.take_back(name, &delivered),
         }
         HookDecision::Pass
+    }
+
+    fn denied(&mut self, name: &AgentName, tool: String, by: Denier) {
+        self.saved.edit(name).count_denial();
+        self.record(name, None, LogEvent::Denied { tool, by });
     }
 
     fn began(&mut self, name: &AgentName, conversation: String, how: Beginning) -> HookDecision {
@@ -125,6 +139,9 @@ impl Team {
             None => Vec::new(),
         };
         let agent = self.agent_mut(name);
+        if !agent.turns.is_in_turn() {
+            agent.stall.turn_began();
+        }
         agent.turns.prompted(turn, fresh.is_empty());
         agent.trouble.turn_began();
         self.saved.edit(name).begin_turn();
@@ -136,9 +153,13 @@ impl Team {
     }
 
     fn tool_starting(&mut self, name: &AgentName, call: &ToolCall, subagent: bool) -> HookDecision {
+        let now = self.now.awake;
         if !subagent {
             self.agent_mut(name).turns.tool_started();
+        } else if self.run.paused().is_some() {
+            return HookDecision::Refuse(Refusal::Paused);
         }
+        self.agent_mut(name).stall.tool_started(now, subagent);
         let is_listed =
             |tool: &String| self.config.role_of(name).is_some_and(|role| role.profile.tools.has_mcp_tool(tool));
         let unlisted =
@@ -150,7 +171,8 @@ impl Team {
             return HookDecision::Pass;
         }
         self.agent_mut(name).stall.mark_editing();
-        if call.editor { HookDecision::Allow } else { HookDecision::Pass }
+        // What every later session is told is left to Claude Code's own permissions.
+        if call.editor && !call.is_memory { HookDecision::Allow } else { HookDecision::Pass }
     }
 
     /// Logs the guard's objection, and returns what the agent is to be told.
@@ -172,8 +194,14 @@ impl Team {
         // A deny rule gives the model no reason, so the guard's own is added.
         let mut refusals = Vec::new();
         for call in &batch.denied {
-            let Some(objection) = self.config.policy(name).objection(call) else { continue };
-            refusals.push(self.refuse_call(name, objection));
+            match self.config.policy(name).objection(call) {
+                Some(objection) => refusals.push(self.refuse_call(name, objection)),
+                None if call.runs_sed && !self.config.unattended => refusals.push(Refusal::TakenForEdit),
+                None => {}
+            }
+        }
+        if subagent && self.run.paused().is_some() {
+            return HookDecision::Halt;
         }
         if subagent {
             return refusals.into_iter().next().map_or(HookDecision::Pass, HookDecision::Explain);
@@ -187,6 +215,12 @@ impl Team {
         if self.run.paused().is_some() {
             self.cut_turn_short(name);
             return HookDecision::Halt;
+        }
+        if self.agents[name].stall.is_past_help() {
+            self.agent_mut(name).stall.mark_halted();
+            self.agent_mut(name).turns.end_without_request();
+            self.close_turn(name);
+            return HookDecision::EndLoop;
         }
         if conclusion.is_some_and(|conclusion| self.has_nothing_left(name, conclusion)) {
             self.agent_mut(name).turns.end_without_request();

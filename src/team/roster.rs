@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     config::Config,
-    model::{Actor, AgentName, LogEvent, MessageBody, Refusal},
+    model::{Actor, AgentName, LogEvent, MessageBody, Refusal, RestartLoss},
     text,
     view::Plan,
 };
@@ -86,6 +86,10 @@ impl Team {
                 self.agent_mut(&name).process.wait_for_lead();
             }
         }
+    }
+
+    pub fn restart_would_lose(&self, name: &AgentName) -> Option<RestartLoss> {
+        self.agents[name].restart_would_lose()
     }
 
     /// The agents whose role has changed, and whose turn is not over yet.

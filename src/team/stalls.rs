@@ -10,16 +10,20 @@ use super::{
             turns::Conclusion,
         },
         progress::Standstill,
+        rounds::RoundStep,
     },
 };
 use crate::{
     model::{
-        Actor, AgentName, Debt, Failure, LogEvent, MessageBody, ToolBatch,
+        Actor, AgentName, Debt, Failure, LogEvent, MessageBody, Pause, TaskId, ToolBatch,
         op::{self, Op},
     },
     text,
 };
-use std::{collections::BTreeMap, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 
 /// Agents that all tried again at once would hit a rate limit again. They go this far apart, or `stall_after`.
 const STAGGER: Duration = Duration::from_secs(3);
@@ -57,6 +61,7 @@ impl Team {
     /// Whatever was tried before the user's word, it is worth trying again after it.
     pub(super) fn user_stepped_in(&mut self, name: &AgentName) {
         self.watch_afresh(name);
+        self.rounds.forget();
         self.progress.mark(self.now.awake);
         self.agent_mut(name).trouble.mark_retrying();
     }
@@ -78,11 +83,27 @@ impl Team {
     }
 
     pub(super) fn watch_tools(&mut self, name: &AgentName, batch: &ToolBatch) {
-        if self.agents[name].stall.has_edited(batch) {
+        let now = self.now.awake;
+        if self.agents[name].stall.has_progressed(batch) {
+            self.rounds.forget();
             self.agent_mut(name).stall.leave_ladder();
             self.progress.mark(self.now.awake);
         }
-        self.agent_mut(name).stall.tools_ended(batch);
+        self.agent_mut(name).stall.tools_ended(now, batch);
+    }
+
+    /// An agent has reopened a task that had been reported.
+    pub(super) fn count_round(&mut self, task: TaskId, owner: &AgentName) {
+        match self.rounds.count(task) {
+            Some(RoundStep::Warn) => {
+                self.record(owner, None, LogEvent::Stalled { looping: true });
+                for agent in BTreeSet::from([self.lead(), owner.clone()]) {
+                    self.prompt(&agent, MessageBody::Circling { task });
+                }
+            }
+            Some(RoundStep::Pause) if self.run.paused().is_none() => self.pause(Pause::Circling(task)),
+            _ => {}
+        }
     }
 
     /// A teammate is ending its turn. If it owes work and has told nobody anything, nobody would know.
@@ -110,6 +131,9 @@ impl Team {
 
     pub(super) fn next_stall_step(&self, name: &AgentName) -> Option<Due<AgentStep>> {
         let agent @ RunningAgent { process, turns, trouble, stall, .. } = &self.agents[name];
+        if stall.is_halted() {
+            return None;
+        }
         let others_owe = || self.agents.iter().any(|(other, agent)| other != name && !agent.stall.owed().is_empty());
         let may_rest =
             stall.owed().is_empty() || stall.awaits().is_some() || (*name == self.config.lead && others_owe());

@@ -98,6 +98,7 @@ impl Team {
             } else {
                 saved.revision()
             },
+            denials: saved.denials(),
             queued: self.mailboxes.queued(&name.into()),
             open_tasks: self.tasks.unfinished_of(name).count(),
             restarts: agent.process.restarts(),

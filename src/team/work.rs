@@ -85,7 +85,7 @@ impl Team {
 
     /// Adds a correction. It also opens a finished task, and frees one that waits for a cancelled one.
     pub(super) fn task_reopen(&mut self, actor: &Actor, asked: &op::TaskReopen) -> Ruling {
-        let Task { id, owner, .. } = self.tasks.get(asked.task)?.clone();
+        let Task { id, owner, state, .. } = self.tasks.get(asked.task)?.clone();
         let reason = accept("reason", &asked.reason, text::ENTRY_LIMIT)?;
         self.tasks.correct(id, actor, reason.clone());
         self.record_change(actor, Some(&owner), LogEvent::TaskReopened { task: id, reason: reason.clone() });
@@ -111,6 +111,9 @@ impl Team {
                 MessageBody::EarlierReopened { task: later.id, earlier: id, reason: reason.clone() },
                 false,
             );
+        }
+        if state == TaskState::Done && *actor != Actor::User && self.config.has_agent(&owner) {
+            self.count_round(id, &owner);
         }
         self.tell_lead_of_users_word(actor, id, MessageBody::UserCorrected { task: id, owner, reason });
         self.start_ready_tasks();

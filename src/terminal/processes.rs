@@ -137,6 +137,10 @@ impl Family {
     }
 }
 
+pub fn kill(process: ProcessId) {
+    signal(&[process], Signal::KILL, Duration::ZERO);
+}
+
 /// Signals the processes and waits for them to end. Not all are our children, so there is no event to wait on.
 fn signal(processes: &[ProcessId], how: Signal, patience: Duration) {
     let alive = |process: &ProcessId| identify(process.pid) == Some(*process);

@@ -2,7 +2,7 @@
 
 use super::need::NeedView;
 use crate::{
-    model::{Lesson, LogEntry, LogEvent, LogKind, MessageBody, Objection, PendingLogEntry},
+    model::{Denier, Lesson, LogEntry, LogEvent, LogKind, MessageBody, Objection, PendingLogEntry},
     text,
 };
 
@@ -47,7 +47,11 @@ fn describe(event: &LogEvent, say: impl FnOnce(&MessageBody) -> String) -> (LogK
         LogEvent::CouldNotResume => (LogKind::Event, "could not resume its conversation, and began a new one".into()),
         LogEvent::Cleared => (LogKind::Event, "had its conversation cleared".into()),
         LogEvent::Compacted => (LogKind::Compaction, "had its context compacted".into()),
-        LogEvent::Stalled { looping: true } => (LogKind::Stall, "keeps repeating a call that fails".into()),
+        LogEvent::Denied { tool, by: Denier::AutoMode } => (LogKind::Denial, format!("was denied {tool} by auto mode")),
+        LogEvent::Denied { tool, by: Denier::Unattended } => {
+            (LogKind::Denial, format!("was denied {tool}, since the team is unattended"))
+        }
+        LogEvent::Stalled { looping: true } => (LogKind::Stall, "keeps repeating itself".into()),
         LogEvent::Stalled { looping: false } => (LogKind::Stall, "has made no progress".into()),
         LogEvent::Refused(Objection::UnlistedTool { tool }) => (LogKind::Refusal, format!("refused: {tool}")),
         LogEvent::Refused(Objection::Discards { subcommand }) => {

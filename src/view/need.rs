@@ -2,7 +2,7 @@
 
 use crate::{
     error::{Error, Exit},
-    model::{AgentName, AgentNeed, CHATTER_LIMIT, Message, MessageBody, Need, Pause},
+    model::{AgentName, AgentNeed, CHATTER_LIMIT, Death, Message, MessageBody, Need, Pause},
     text,
 };
 use serde::{Deserialize, Serialize};
@@ -36,7 +36,7 @@ impl NeedView {
         Self { agent: None, text: text.into(), command, remedy: Some(remedy) }
     }
 
-    fn needing_an_edit(text: String, advice: &str) -> Self {
+    pub fn needing_an_edit(text: String, advice: &str) -> Self {
         Self { agent: None, text, command: advice.into(), remedy: None }
     }
 
@@ -76,12 +76,16 @@ fn of_agent(name: &str, need: &AgentNeed) -> NeedView {
     let restart = |text: &str| NeedView::new(text, Remedy::Restart, name);
     match need {
         AgentNeed::Blocked(activity) => attach(&activity.to_string()),
+        AgentNeed::Died(death @ Death::Unguarded) => restart(&death.to_string()),
         AgentNeed::Died(death) => restart(&format!("{death}; `teamctl peek {name}` shows its last screen")),
         AgentNeed::Login { words } => attach(words),
         AgentNeed::KeepsFailing { words } => NeedView::new(format!("keeps failing: {words}"), Remedy::Rebrief, name),
         AgentNeed::Stalled { in_turn } => {
             let flag = if *in_turn { "--interrupt" } else { "--fresh" };
             NeedView::new("is stalled, and re-briefing has not helped", Remedy::Rebrief, &format!("{flag} {name}"))
+        }
+        AgentNeed::ContextFull => {
+            NeedView::new("its conversation is too long for a request", Remedy::Rebrief, &format!("--fresh {name}"))
         }
         AgentNeed::StoppedWithWork => restart("is stopped, and owes work"),
         AgentNeed::Deaf => attach("does not take its messages; a menu may be open, or its inbox or hooks turned off"),
@@ -96,6 +100,11 @@ fn of_pause(why: Pause, budget_usd: f64) -> NeedView {
         Pause::Budget => {
             let text = format!("the team is paused: it has reached its budget of ${budget_usd:.2}");
             NeedView::needing_an_edit(text, "raise budget_usd in team.toml, then: teamctl up")
+        }
+        Pause::Circling(task) => {
+            let text =
+                format!("the team is paused: task {task} keeps being reported and reopened, and no file changes");
+            NeedView { command: "teamctl task; teamctl resume".into(), ..NeedView::new(text, Remedy::Resume, "") }
         }
         Pause::Chatter => {
             let text = format!("the team is paused: agents woke each other {CHATTER_LIMIT} times, and nothing changed");

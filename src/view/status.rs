@@ -57,6 +57,9 @@ pub struct AgentStatus {
     pub session_id: Option<String>,
     pub board_revision: Revision,
     pub queued: usize,
+    /// Calls that auto mode or `unattended` has denied in this run.
+    #[serde(default)]
+    pub denials: usize,
     pub open_tasks: usize,
     pub restarts: u32,
     /// When the usage limit that holds it up resets, if that is known.
@@ -144,6 +147,7 @@ impl fmt::Display for Activity {
 impl fmt::Display for Death {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
+            Self::Unguarded => f.write_str("was stopped: it began to work without its hooks, and so without the write guard. A setting or a policy has turned them off"),
             Self::WhileStarting(cause) => write!(f, "{cause} while starting"),
             Self::Repeated(cause) => write!(f, "keeps dying, and last {cause}"),
         }

@@ -90,8 +90,8 @@ fn a_team_whose_project_was_deleted_says_so_and_can_be_stopped() {
         command.current_dir(&rig.home).arg("-C").arg(&rig.project.root);
         Run::of(command, "")
     };
-    has(&from_outside(&["status"]).ends(0, &[]).out, &["WHITEBOARD.md is missing"]);
-    from_outside(&["restart", "pm"]).ends(1, &["cannot run Claude Code in"]);
+    has(&from_outside(&["status"]).ends(0, &[]).out, &["moved or deleted"]);
+    from_outside(&["restart", "pm"]).ends(1, &["moved or deleted"]);
     from_outside(&["down"]).ends(0, &[]);
     assert!(!is_running(pid) && !rig.project.root.exists());
 }

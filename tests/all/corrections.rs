@@ -15,10 +15,10 @@ fn the_users_tasks_corrections_and_board_changes_wake_the_lead() {
     let rig = trio();
     rig.model.script("fe", [done(1, "Used SQLite").when("Build it")]);
     has(&rig.ok(&["task", "assign", "fe", "Build it"]), &["Task 1"]);
-    has(&rig.hears("pm", "I have given FE task 1: Build it").new, &["from user", "into line"]);
+    has(&rig.hears("pm", "The user has given FE task 1: Build it").new, &["from user", "into line"]);
     rig.hears("pm", "Used SQLite");
     has(&rig.run(&["task", "reopen", "1", "Use Postgres"]).err, &["Told now: PM, FE"]);
-    has(&rig.hears("pm", "Use Postgres").new, &["I have corrected task 1", "into line"]);
+    has(&rig.hears("pm", "Use Postgres").new, &["The user has corrected task 1", "into line"]);
     has(
         &rig.ok(&["task"]),
         &["Assigned by user", "[fe] Earlier report: Used SQLite", "[user] Correction: Use Postgres"],
@@ -28,7 +28,8 @@ fn the_users_tasks_corrections_and_board_changes_wake_the_lead() {
         &["Assigned by user", "Earlier report: Used SQLite", "[user] Correction: Use Postgres"],
     );
 
-    let woken = |times| rig.request("pm", |request| request.heard.matches("I have changed the board").count() == times);
+    let woken =
+        |times| rig.request("pm", |request| request.heard.matches("The user has changed the board").count() == times);
     rig.ok(&["board", "add", "By command"]);
     has(&woken(1).heard, &["By command"]);
     rig.until_state("pm", Idle);

@@ -90,7 +90,7 @@ fn an_agent_that_runs_teamctl_has_only_its_own_rights() {
         "fe",
         [
             run("", "board add forged"),
-            run("env -u TEAMCTL_TOKEN -u TEAMCTL_LAUNCH", "task assign pm forged"),
+            run("env -u TEAMCTL_CALLER -u TEAMCTL_LAUNCH", "task assign pm forged"),
             run("", "down"),
             run("", "peek pm"),
             run("", "send pm 'from my shell'"),

@@ -52,7 +52,7 @@ fn repeating_a_failing_call_gets_a_rebrief() {
     rig.ok(&["up", "-d", "--trust"]);
     let [.., third, fourth] = rig.act("pm", [(); 4].map(|()| Step::bash("exit 9")));
     lacks(&third.heard, &["keep repeating"]);
-    has(&fourth.new, &["You keep repeating a call that fails", "Briefing."]);
+    has(&fourth.new, &["You keep repeating a call", "Briefing."]);
 }
 
 #[test]

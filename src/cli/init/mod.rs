@@ -86,8 +86,8 @@ pub fn write(root: &Path, preset: Preset, language: Language) -> Result<Vec<Stri
         writers = true;
     }
     let text = team.to_string().replace("roles/<key>.md", &format!("{}/<key>.md", survey.roles_folder));
-    files::write(&root.join(TEAM_FILE), &text)?;
-    said.push(format!("Wrote {TEAM_FILE}"));
+    files::write(&root.join(TEAM_FILE), &text.replace("# budget_usd", "budget_usd"))?;
+    said.push(format!("Wrote {TEAM_FILE}. The team pauses when a run has cost its budget_usd"));
     if writers {
         said.push(format!("QA may edit {}", text::join(&survey.tests)));
         said.push(match &survey.commands[..] {

@@ -47,7 +47,7 @@ impl Survey {
             has_skills,
             commands: commands(root, &tests),
             tests,
-            roles_folder: if taken { "team-roles" } else { "roles" },
+            roles_folder: crate::config::ROLE_FOLDERS[usize::from(taken)],
         }
     }
 }

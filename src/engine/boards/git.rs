@@ -1,9 +1,9 @@
-//! Telling a file that git has put back from one that a person has edited.
+//! What git says of the project's files.
 
 use crate::terminal::processes;
 use std::{path::Path, process::Command, time::Duration};
 
-/// git is asked only when a change to a file would lose something. It answers in milliseconds, and the engine waits.
+/// git is rarely asked. It answers in milliseconds, and the engine waits.
 const PATIENCE: Duration = Duration::from_secs(1);
 
 /// Whether this text is what git has staged for the file, as it is after a stash, a checkout or a switch of branch.
@@ -13,6 +13,10 @@ pub fn has_put_back(root: &Path, file: &Path, text: &str) -> bool {
     let is_at_work =
         || git(root, &["rev-parse", "--git-path", "index.lock"]).is_some_and(|lock| root.join(lock.trim()).exists());
     staged.lines().eq(text.lines()) || is_at_work()
+}
+
+pub fn ignores(root: &Path, file: &Path) -> bool {
+    git(root, &["check-ignore", "--quiet", "--", &file.to_string_lossy()]).is_some()
 }
 
 fn git(root: &Path, arguments: &[&str]) -> Option<String> {

@@ -1,7 +1,8 @@
 //! The two files on disk, and noticing what has changed in them.
 
+mod borrowed;
 mod edit;
-mod git;
+pub(super) mod git;
 mod older;
 mod seed;
 
@@ -92,6 +93,13 @@ impl Boards {
 pub(super) fn read(config: &Config, file: BoardFile) -> Result<Option<String>> {
     let name = config.file(file);
     let text = files::read(&config.root.join(name), board::FILE_LIMIT)?;
+    if text
+        .as_ref()
+        .is_some_and(|text| text.split(['\n', '\r']).filter(|line| !line.is_empty()).nth(board::LINE_LIMIT).is_some())
+    {
+        let cause = format!("{} has more than {} lines, which is the limit", name.display(), board::LINE_LIMIT);
+        return Err(Error::new(cause, "move what is no longer needed to another file"));
+    }
     match text.as_deref().and_then(board::conflict) {
         Some(line) => Err(Error::new(
             format!("{} has a merge conflict at line {line}", name.display()),
@@ -161,7 +169,13 @@ impl BoardEditor<'_> {
         match read(&config, file) {
             Ok(Some(text)) => match self.why_hold(file, &text) {
                 Some(problem) => held(problem, &text),
-                None => Disk { problem: self.boards.accept(&config, file, text).err(), ..Disk::default() },
+                None => {
+                    let problem = self.boards.accept(&config, file, text.clone()).err();
+                    if problem.is_none() {
+                        self.keep_own_text(file, &text);
+                    }
+                    Disk { problem, ..Disk::default() }
+                }
             },
             Ok(None) if self.boards.text(file).is_empty() => Disk { absent: true, ..Disk::default() },
             Ok(None) => {

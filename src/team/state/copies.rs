@@ -6,12 +6,14 @@ use crate::{error::Error, model::BoardFile};
 #[derive(Clone, Default)]
 pub struct Copies {
     texts: Table<BoardFile, String>,
+    /// Of a file that was no board before the run, the text without what the team has added.
+    own_texts: Table<BoardFile, String>,
     problem: Option<Error>,
 }
 
 impl Stored for Copies {
     fn tables(&mut self) -> Vec<(&'static str, &mut dyn Rows)> {
-        vec![("copy", &mut self.texts)]
+        vec![("copy", &mut self.texts), ("own_text", &mut self.own_texts)]
     }
 }
 
@@ -19,6 +21,14 @@ impl Copies {
     /// `None` until the team has seen the file in this run.
     pub fn text(&self, file: BoardFile) -> Option<&str> {
         self.texts.get(&file).map(String::as_str)
+    }
+
+    pub fn own_text(&self, file: BoardFile) -> Option<&str> {
+        self.own_texts.get(&file).map(String::as_str)
+    }
+
+    pub fn set_own_text(&mut self, file: BoardFile, text: &str) {
+        self.own_texts.insert(file, text.into());
     }
 
     pub fn problem(&self) -> Option<&Error> {
@@ -35,6 +45,7 @@ impl Copies {
 
     pub fn close_run(&mut self) {
         self.texts.clear();
+        self.own_texts.clear();
         self.problem = None;
     }
 }

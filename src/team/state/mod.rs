@@ -5,6 +5,7 @@
 
 pub mod agent;
 pub mod copies;
+pub mod cost;
 pub mod entries;
 pub mod finishing;
 pub mod history;
@@ -15,6 +16,7 @@ pub mod mailboxes;
 pub mod old_copy;
 pub mod progress;
 pub mod prose;
+pub mod rounds;
 pub mod run;
 pub mod saved_agents;
 pub mod table;

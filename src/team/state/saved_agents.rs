@@ -1,7 +1,10 @@
 //! What is kept of each agent between its processes: its conversation, what it knows of the board, and its cost.
 
-use super::table::{Rows, Stored, Table};
-use crate::model::{AgentName, Beginning, ProcessId, Revision, Usage};
+use super::{
+    cost::Cost,
+    table::{Rows, Stored, Table},
+};
+use crate::model::{AgentName, Beginning, ProcessId, Revision, Spending, Time, Usage};
 use serde::{Deserialize, Serialize};
 use std::sync::LazyLock;
 
@@ -35,7 +38,7 @@ impl SavedAgents {
     }
 
     pub fn cost_usd(&self) -> f64 {
-        self.0.values().fold(0.0, |sum, agent| sum + agent.cost_usd)
+        self.0.values().fold(0.0, |sum, agent| sum + agent.cost_usd())
     }
 
     pub fn close_run(&mut self) {
@@ -54,9 +57,10 @@ pub struct SavedAgent {
     mid_turn: bool,
     /// The board revision that it has been told.
     revision: Revision,
-    cost_usd: f64,
-    /// The conversation's own running total, as last reported.
-    metered_usd: f64,
+    #[serde(flatten)]
+    cost: Cost,
+    /// Calls that were denied with nobody asked.
+    denials: usize,
     context_percent: Option<u8>,
     took_part: bool,
 }
@@ -83,7 +87,15 @@ impl SavedAgent {
     }
 
     pub fn cost_usd(&self) -> f64 {
-        self.cost_usd
+        self.cost.usd()
+    }
+
+    pub fn dearest_request(&self) -> Option<f64> {
+        self.cost.dearest_request()
+    }
+
+    pub fn denials(&self) -> usize {
+        self.denials
     }
 
     pub fn context_percent(&self) -> Option<u8> {
@@ -97,6 +109,7 @@ impl SavedAgent {
 
     pub fn set_process(&mut self, process: Option<ProcessId>) {
         self.process = process;
+        self.cost.keep_estimate();
     }
 
     pub fn set_revision(&mut self, revision: Revision) {
@@ -109,7 +122,7 @@ impl SavedAgent {
 
     pub fn begin_conversation(&mut self, conversation: String, how: Beginning) {
         if self.conversation() != Some(&conversation) {
-            self.metered_usd = 0.0;
+            self.cost.begin_conversation();
             self.context_percent = None;
         }
         self.conversation = Some(conversation);
@@ -128,15 +141,17 @@ impl SavedAgent {
         self.took_part = true;
     }
 
-    /// Adds up cost. The reported total falls back to nothing after a kill, and is restored by a resume, so what a
-    /// process reports before it `has_spent` anything is only where the count starts.
-    pub fn meter(&mut self, usage: &Usage, has_spent: bool) {
-        if has_spent {
-            let counted = if usage.cost_usd < self.metered_usd { 0.0 } else { self.metered_usd };
-            self.cost_usd += usage.cost_usd - counted;
-        }
-        self.metered_usd = usage.cost_usd;
+    pub fn meter(&mut self, now: Time, usage: &Usage, has_spent: bool) {
+        self.cost.meter(now, usage.cost_usd, has_spent);
         self.context_percent = usage.context_percent.or(self.context_percent);
+    }
+
+    pub fn estimate(&mut self, spent: Vec<Spending>) {
+        spent.into_iter().for_each(|spending| self.cost.estimate(spending));
+    }
+
+    pub fn count_denial(&mut self) {
+        self.denials += 1;
     }
 }
 
@@ -153,14 +168,5 @@ mod tests {
         assert_eq!(agent.resumable_conversation(), Some("one"));
         agent.abandon_conversation();
         assert_eq!((agent.resumable_conversation(), agent.is_mid_turn()), (None, false));
-    }
-
-    #[test]
-    fn a_restored_total_is_not_counted_twice() {
-        let mut agent = SavedAgent::default();
-        for (cost_usd, has_spent) in [(2.0, true), (2.0, false), (3.0, true), (0.5, true)] {
-            agent.meter(&Usage { cost_usd, ..Usage::default() }, has_spent);
-        }
-        assert_eq!(agent.cost_usd(), 3.5);
     }
 }

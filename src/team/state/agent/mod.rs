@@ -4,12 +4,13 @@ pub mod askers;
 pub mod awareness;
 pub mod outbox;
 pub mod process;
+pub mod repeats;
 pub mod stall;
 pub mod startup;
 pub mod trouble;
 pub mod turns;
 
-use crate::model::{Activity, AgentNeed, AgentState, Failure, ReportedActivity};
+use crate::model::{Activity, AgentNeed, AgentState, Failure, ReportedActivity, RestartLoss};
 use askers::Askers;
 use awareness::Awareness;
 use outbox::Outbox;
@@ -34,6 +35,12 @@ pub struct RunningAgent {
 impl RunningAgent {
     pub fn is_ready(&self) -> bool {
         self.process.is_running() && self.startup.is_ready()
+    }
+
+    /// What a restart now would lose, between turns.
+    pub fn restart_would_lose(&self) -> Option<RestartLoss> {
+        let has_job = self.turns.is_only_in_background() && self.turns.is_busy();
+        self.turns.has_draft().then_some(RestartLoss::Draft).or(has_job.then_some(RestartLoss::Job))
     }
 
     /// Forgets what held only for the process that has ended.
@@ -90,6 +97,7 @@ impl RunningAgent {
             ((AgentState::Blocked, activity), _) => AgentNeed::Blocked(activity),
             ((_, Activity::Died(death)), _) => AgentNeed::Died(death),
             ((AgentState::Error, _), Some((Failure::Login, words))) => AgentNeed::Login { words: words.into() },
+            (_, Some((Failure::TooLong, _))) => AgentNeed::ContextFull,
             ((AgentState::Error | AgentState::Limited, _), Some((_, words))) => {
                 AgentNeed::KeepsFailing { words: words.into() }
             }

@@ -68,6 +68,7 @@ struct Launched {
     /// Its role has changed since, so it restarts when its turn is over.
     outdated: bool,
     quit: bool,
+    unguarded: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -198,7 +199,7 @@ impl Process {
         }
         self.state = ProcessState::Running;
         self.wish = None;
-        self.launched = Some(Launched { at: now, config, resuming, outdated: false, quit: false });
+        self.launched = Some(Launched { at: now, config, resuming, outdated: false, quit: false, unguarded: false });
         self.last_launch = self.last_launch.next();
         self.last_launch
     }
@@ -217,6 +218,12 @@ impl Process {
         self.resume_failed = false;
     }
 
+    pub fn mark_unguarded(&mut self) {
+        if let Some(launched) = &mut self.launched {
+            launched.unguarded = true;
+        }
+    }
+
     pub fn mark_quit(&mut self) {
         if let Some(launched) = &mut self.launched {
             launched.quit = true;
@@ -225,7 +232,9 @@ impl Process {
 
     /// `began` says whether it had got as far as a conversation.
     pub fn exited(&mut self, now: Duration, cause: &ExitCause, began: bool) -> Departure {
-        let Some(Launched { at, resuming, quit, .. }) = self.launched.take() else { return Departure::Asked };
+        let Some(Launched { at, resuming, quit, unguarded, .. }) = self.launched.take() else {
+            return Departure::Asked;
+        };
         let asked = self.state == ProcessState::Ending;
         let gave_up = !asked && !began && !was_killed(cause);
         self.resume_failed = gave_up && resuming;
@@ -235,6 +244,7 @@ impl Process {
         let died = |death| ProcessState::Stopped(Halt::Died(death));
         self.state = match BACK_OFF.get(self.crashes) {
             _ if self.wish.is_some() => ProcessState::default(),
+            _ if unguarded => died(Death::Unguarded),
             _ if quit => ProcessState::Stopped(Halt::Quit),
             _ if self.resume_failed => ProcessState::Due(now),
             _ if gave_up && self.crashes == 0 => died(Death::WhileStarting(cause.clone())),
@@ -244,7 +254,7 @@ impl Process {
         if matches!(self.state, ProcessState::Due(_)) && !self.resume_failed {
             self.crashes += 1;
         }
-        match (asked, quit) {
+        match (asked || unguarded, quit) {
             (true, _) => Departure::Asked,
             (false, true) => Departure::Quit,
             (false, false) => Departure::Crash,

@@ -1,5 +1,6 @@
 //! An agent that owes work and makes no progress. The ladder: two re-briefs, then the lead is told, then the user.
 
+use super::repeats::Repeats;
 use crate::{
     model::{TaskId, ToolBatch, TopicId},
     text,
@@ -8,8 +9,6 @@ use std::time::Duration;
 
 /// How many re-briefs come before the lead is told.
 const REBRIEFS: u32 = 2;
-/// A call that has failed this often in a row, unchanged, is a loop.
-const REPEATS: u32 = 4;
 /// How many columns of an agent's last message are kept, to be passed on: as many as any message can have.
 const LAST_WORDS: usize = text::MESSAGE_LIMIT / 4;
 
@@ -21,6 +20,9 @@ pub struct StallWatch {
     awaits: Option<Awaited>,
     last_words: String,
     tools: Tools,
+    repeats: Repeats,
+    /// The fingerprint of the last batch that changed a file.
+    last_edit: Option<u64>,
 }
 
 /// Work that an agent could be doing now.
@@ -44,6 +46,7 @@ struct Ladder {
     /// When the last rung was climbed, or the watch began.
     since: Duration,
     stalled: bool,
+    halted: bool,
     /// Turns that it has ended with a task open and without a word.
     silences: u32,
 }
@@ -54,9 +57,7 @@ struct Tools {
     editing: bool,
     /// A call of the batch that is running has failed.
     failed: bool,
-    last_fingerprint: u64,
-    /// How often in a row the batch with that fingerprint has failed.
-    failures: u32,
+    started: Option<Duration>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -101,7 +102,7 @@ impl StallWatch {
     }
 
     pub fn is_looping(&self) -> bool {
-        self.tools.failures >= REPEATS
+        self.repeats.is_looping()
     }
 
     /// Everything short of the user has been tried.
@@ -156,7 +157,7 @@ impl StallWatch {
         self.ladder.climbed += 1;
         self.ladder.since = now;
         self.ladder.stalled = true;
-        self.tools.failures = 0;
+        self.repeats.mark_told();
         rung
     }
 
@@ -190,6 +191,11 @@ impl StallWatch {
         self.tools.failed = true;
     }
 
+    /// Whether the batch that is ending has made an edit other than the last one.
+    pub fn has_progressed(&self, batch: &ToolBatch) -> bool {
+        self.has_edited(batch) && self.last_edit != Some(batch.fingerprint)
+    }
+
     /// Whether the batch that is ending has changed a project file.
     pub fn has_edited(&self, batch: &ToolBatch) -> bool {
         self.tools.editing && !self.tools.failed && !batch.rejected
@@ -199,18 +205,47 @@ impl StallWatch {
         self.tools.failed || batch.has_rejection
     }
 
-    pub fn tools_ended(&mut self, batch: &ToolBatch) {
-        let failed = self.tools.failed || batch.rejected;
-        let earlier = if self.tools.last_fingerprint == batch.fingerprint { self.tools.failures } else { 0 };
-        let failures = if failed { earlier + 1 } else { 0 };
-        self.tools = Tools { last_fingerprint: batch.fingerprint, failures, ..Tools::default() };
-        if !failed {
+    pub fn tools_ended(&mut self, now: Duration, batch: &ToolBatch) {
+        let took = now - self.tools.started.unwrap_or(now);
+        if self.has_progressed(batch) {
+            self.last_edit = Some(batch.fingerprint);
+            self.repeats.forget_results();
+        }
+        self.repeats.count(batch, self.tools.failed || batch.rejected, took);
+        self.tools = Tools::default();
+        if !self.repeats.is_repeating() {
             self.mark_not_stalled();
         }
     }
 
+    pub fn tool_started(&mut self, now: Duration, subagent: bool) {
+        if !subagent {
+            self.tools.started.get_or_insert(now);
+        }
+    }
+
+    pub fn turn_began(&mut self) {
+        self.repeats.forget_results();
+        self.ladder.halted = false;
+    }
+
+    /// It goes on repeating itself, though everything short of the user has been tried.
+    pub fn is_past_help(&self) -> bool {
+        self.needs_user() && self.repeats.is_repeating()
+    }
+
+    /// Its turn was ended for that. It stays the user's to deal with, though it may owe nothing.
+    pub fn is_halted(&self) -> bool {
+        self.ladder.halted
+    }
+
+    pub fn mark_halted(&mut self) {
+        self.ladder.halted = true;
+    }
+
     pub fn forget_process(&mut self) {
         self.tools = Tools::default();
+        self.repeats = Repeats::default();
     }
 }
 

@@ -17,7 +17,7 @@ fn back_off(failure: Failure) -> Option<BackOff> {
     match failure {
         Failure::Server => Some(BackOff { first_wait: Duration::from_secs(5), attempts: 6 }),
         Failure::Limit => Some(BackOff { first_wait: Duration::from_secs(30), attempts: 14 }),
-        Failure::Login | Failure::Other => None,
+        Failure::Login | Failure::TooLong | Failure::Other => None,
     }
 }
 

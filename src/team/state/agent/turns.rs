@@ -14,6 +14,7 @@ pub struct Turns {
     has_had_turn: bool,
     /// Its last turn left a job running.
     left_background_job: bool,
+    has_draft: bool,
     reported: Option<ReportedActivity>,
     /// When it last did or said anything.
     last_active: Duration,
@@ -102,6 +103,17 @@ impl Turns {
 
     pub fn conclusion(&self) -> Option<Conclusion> {
         self.current.as_ref()?.conclusion
+    }
+
+    pub fn has_draft(&self) -> bool {
+        self.has_draft
+    }
+
+    /// Keys that answer a dialog are no draft.
+    pub fn set_draft(&mut self, has_draft: bool) {
+        if !self.is_blocked() {
+            self.has_draft = has_draft;
+        }
     }
 
     pub fn is_escaping(&self) -> bool {
