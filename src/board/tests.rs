@@ -62,8 +62,9 @@ fn an_entry_finds_a_place_among_indented_text_and_mixed_line_endings() {
 
 /// Found by fuzzing. The engine turns this into an error that asks for the comment to be closed.
 #[test]
-fn a_file_that_is_one_open_comment_is_refused_and_not_spoiled() {
-    assert!(Whiteboard::parse("  <!--".into()).add("PM", "x", En).is_none());
+fn a_file_that_is_one_open_comment_has_it_closed() {
+    let board = Whiteboard::parse("  <!--".into()).add("PM", "x", En).unwrap();
+    assert_eq!(board.text, "  <!--\n-->\n\n## Board\n\n- [PM] x");
 }
 
 #[test]

@@ -20,16 +20,17 @@ fn closing_fence(text: &str) -> Option<String> {
     let is_fenced = |event: &Event| matches!(event, Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))));
     let text = &text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
     let text = &text.replace(NO_BREAK_SPACES, " ").replace('\u{3000}', "  ");
-    let (_, range) = Parser::new(text).into_offset_iter().filter(|(event, _)| is_fenced(event)).last()?;
+    let last_fenced = |text: &str| {
+        Parser::new(text).into_offset_iter().filter(|(event, _)| is_fenced(event)).map(|(_, range)| range).last()
+    };
+    let range = last_fenced(text)?;
     let start = range.start + text[range.clone()].find(['`', '~'])?;
     let mark = text[start..].chars().next()?;
     let fence: String = text[start..].chars().take_while(|c| *c == mark).collect();
-    let closes = |line: &str| line.starts_with(&fence) && line.chars().all(|c| c == mark);
-    let is_closed =
-        text[range.clone()].lines().skip(1).last().is_some_and(|line| closes(line.trim_matches([' ', '\t', '>'])));
     let before = text[..start].rsplit('\n').next()?;
     let indent: String = before.chars().map(|c| if matches!(c, '>' | '\t') { c } else { ' ' }).collect();
-    (!is_closed && text[range.end..].trim().is_empty()).then(|| indent + &fence)
+    let with_more = format!("{}\n{indent}more", text.trim_end());
+    (last_fenced(&with_more)?.end == with_more.len()).then(|| indent + &fence)
 }
 
 #[cfg(test)]
