@@ -252,6 +252,6 @@ impl Reader<'_> {
         }
         let path = self.path(given);
         let prompt = path.as_ref().and_then(|path| self.file(path, given.span()));
-        (prompt.unwrap_or_default(), path)
+        (text::clean(&prompt.unwrap_or_default()), path)
     }
 }

@@ -40,6 +40,21 @@ fn format_1_opens_whole() {
 }
 
 #[test]
+fn format_3_opens_whole() {
+    let rig = stored(include_str!("formats/3/team.toml"), include_str!("formats/3/state.sql"));
+    rig.write("WHITEBOARD.md", include_str!("formats/3/WHITEBOARD.md"));
+    rig.write("DISCUSSIONS.md", include_str!("formats/3/DISCUSSIONS.md"));
+    assert!(rig.agent("pm").cost_usd > 0.0);
+    has(&rig.ok(&["task"]), &["Assigned by user", "[user] Correction: No icon", "waiting for 1"]);
+    has(&rig.ok(&["board"]), &["日本語の項目", "Top (Topic 1)"]);
+    has(&rig.ok(&["inbox"]), &["Unread"]);
+    rig.up();
+    rig.hears("fe", "Still queued");
+    rig.ok(&["finish", "--force"]);
+    assert_eq!(rig.read("DISCUSSIONS.md"), "# Minutes\n\nWe met.\n");
+}
+
+#[test]
 fn the_last_good_copies_of_each_format_are_written_back_to_the_byte() {
     macro_rules! fixture {
         ($format:literal: $($name:literal),*) => { [$(include_str!(concat!("formats/", $format, "/", $name))),*] };
@@ -47,6 +62,7 @@ fn the_last_good_copies_of_each_format_are_written_back_to_the_byte() {
     let fixtures = [
         fixture!(1: "team.toml", "state.sql", "WHITEBOARD.md", "DISCUSSIONS.md"),
         fixture!(2: "team.toml", "state.sql", "WHITEBOARD.md", "DISCUSSIONS.md"),
+        fixture!(3: "team.toml", "state.sql", "WHITEBOARD.md", "DISCUSSIONS.md"),
     ];
     for [team, dump, whiteboard, discussions] in fixtures {
         let rig = stored(team, dump);
