@@ -108,6 +108,12 @@ impl Discussions {
         self.threads.values().map(|thread| &thread.topic)
     }
 
+    /// Whether it has a topic, or the comment that a new file is given.
+    pub fn is_board(&self) -> bool {
+        let is_seeded = self.text.starts_with("# DISCUSSIONS") && self.text.contains("<!--");
+        is_seeded || !self.threads.is_empty()
+    }
+
     pub fn topic(&self, id: TopicId) -> Option<&Topic> {
         self.threads.get(&id).map(|thread| &thread.topic)
     }

@@ -28,9 +28,6 @@ pub const LINE_LIMIT: usize = 250_000;
 pub fn is_board(file: BoardFile, text: &str) -> bool {
     match file {
         BoardFile::Whiteboard => Whiteboard::parse(text.into()).is_board(),
-        BoardFile::Discussions => {
-            text.contains("WHITEBOARD.md") && text.contains("<!--")
-                || Discussions::parse(text.into()).topics().next().is_some()
-        }
+        BoardFile::Discussions => Discussions::parse(text.into()).is_board(),
     }
 }

@@ -57,7 +57,7 @@ impl Whiteboard {
         Self { text, blocks, entries, section }
     }
 
-    pub(super) fn is_board(&self) -> bool {
+    pub fn is_board(&self) -> bool {
         self.entries().next().is_some() || self.generated_rules().is_some()
     }
 

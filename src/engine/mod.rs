@@ -252,6 +252,9 @@ impl Engine {
         if self.project.has_gone() {
             return;
         }
+        let may_write =
+            || self.team().is_running() || consent::need_consent_to_write(&self.project, self.config()).is_ok();
+        let repair = repair && may_write();
         let mut files = FileJournal::default();
         let (team, renderer) = (self.ledger.observe(), self.renderers.for_agents());
         BoardEditor { boards: &mut self.boards, team, files: &mut files, renderer }.look(repair);

@@ -7,7 +7,7 @@
 use super::{Project, digest};
 use crate::{error::Result, files};
 use std::{
-    fs,
+    fs, io,
     os::unix::{ffi::OsStrExt, fs::MetadataExt},
     path::{Path, PathBuf},
     time::UNIX_EPOCH,
@@ -36,8 +36,11 @@ pub(super) fn state_folder(states: &Path, root: &Path, is_running: impl Fn(&Path
         return state;
     }
     // A folder that has been restored or cloned anew takes over what its path had, unless that is known to live on.
-    let lives_on = |(owner, path): (String, PathBuf)| {
-        owner != identity && (is_running(&by_path) || of_folder(&path) == Some(owner))
+    // A running supervisor holds its folder open, so the inode is enough; an overlay can change the time of birth.
+    let inode = |identity: &str| identity.split('-').next().map(String::from);
+    let lives_on = |(owner, path): (String, PathBuf)| match is_running(&by_path) {
+        true => inode(&owner) != inode(&identity),
+        false => owner != identity && of_folder(&path) == Some(owner),
     };
     if owner(&by_path).is_some_and(lives_on) { named(identity.as_bytes()) } else { by_path }
 }
@@ -55,7 +58,9 @@ impl Project {
 
     /// Whether `root` is no longer the folder that it was when the project was found.
     pub fn has_gone(&self) -> bool {
-        !self.root.is_dir() || of_folder(&self.root) != self.identity
+        let place = |found: io::Result<fs::Metadata>| found.ok().map(|folder| (folder.dev(), folder.ino()));
+        let held = self.folder.as_ref().and_then(|folder| place(folder.metadata()));
+        held.is_none() || held != place(fs::metadata(&self.root))
     }
 }
 

@@ -20,6 +20,7 @@ use std::{
         fs::{DirBuilderExt, MetadataExt},
     },
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 /// macOS allows 103 bytes in a socket's path.
@@ -33,8 +34,8 @@ pub struct Project {
     pub socket: PathBuf,
     /// Tells this project's tokens and processes from another's.
     pub id: String,
-    /// Tells the folder at `root` from another that takes its place.
-    identity: Option<String>,
+    /// The folder that was at `root`, held open to tell it from another that takes its place.
+    folder: Option<Arc<fs::File>>,
 }
 
 impl Project {
@@ -69,7 +70,7 @@ impl Project {
             socket: socket_for(&state),
             id: id_of(&state),
             state,
-            identity: identity::of_folder(root),
+            folder: fs::File::open(root).ok().map(Arc::new),
         }
     }
 

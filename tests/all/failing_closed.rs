@@ -135,6 +135,20 @@ fn a_file_that_was_no_board_keeps_its_place_and_its_own_bytes() {
 }
 
 #[test]
+fn so_does_one_that_becomes_the_board_during_a_run_and_looking_writes_nothing_into_it() {
+    let rig = Rig::new(SOLO);
+    rig.ok(&["board", "add", "An entry"]);
+    rig.write("README.md", "# Mine\n");
+    rig.write("DISCUSSIONS.md", "### Topic 1: Where?\n\n- **Decision**: Top\n");
+    rig.write("team.toml", &format!("[team]\nwhiteboard = \"README.md\"\n{SOLO}"));
+    rig.ok(&["board"]);
+    assert_eq!(rig.read("README.md"), "# Mine\n");
+    rig.ok(&["up", "-d", "--trust"]);
+    rig.ok(&["finish", "--force"]);
+    assert_eq!(rig.read("README.md"), "# Mine\n");
+}
+
+#[test]
 fn an_archive_or_a_prompt_among_other_files_must_be_confirmed() {
     let rig = Rig::new(
         "[team]\narchive = \"src\"\n[roles.a]\nprompt_file = \".env\"\n[roles.b]\nprompt_file = \"private.md\"\n",
