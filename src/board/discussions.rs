@@ -109,7 +109,7 @@ impl Discussions {
     }
 
     /// Whether it has a topic, or the comment that a new file is given.
-    pub fn is_board(&self) -> bool {
+    pub fn has_board(&self) -> bool {
         let is_seeded = self.text.starts_with("# DISCUSSIONS") && self.text.contains("<!--");
         is_seeded || !self.threads.is_empty()
     }

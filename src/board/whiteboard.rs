@@ -57,7 +57,8 @@ impl Whiteboard {
         Self { text, blocks, entries, section }
     }
 
-    pub fn is_board(&self) -> bool {
+    /// Whether it has an entry, or the generated rules.
+    pub fn has_board(&self) -> bool {
         self.entries().next().is_some() || self.generated_rules().is_some()
     }
 

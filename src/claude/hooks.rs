@@ -169,7 +169,12 @@ impl Input<'_> {
         let calls: Vec<Call> = serde_json::from_str(&self.tool_calls).unwrap_or_default();
         let mut hasher = DefaultHasher::new();
         for call in &calls {
-            (&call.tool_name, call.tool_input.map(RawValue::get)).hash(&mut hasher);
+            // A command is the same whatever description the model gives it.
+            let input = call.tool_input.map(RawValue::get);
+            let command = input
+                .filter(|_| call.tool_name == "Bash")
+                .and_then(|input| serde_json::from_str::<serde_json::Value>(input).ok());
+            (&call.tool_name, command.as_ref().and_then(|input| input["command"].as_str()).or(input)).hash(&mut hasher);
         }
         let says = |call: &Call, openings: &[&str]| {
             let response = call.tool_response.map_or("", RawValue::get).trim_start_matches('"');
@@ -182,6 +187,7 @@ impl Input<'_> {
         calls.iter().for_each(|call| call.tool_response.map(RawValue::get).hash(&mut results));
         let may_sleep = calls.iter().filter(|call| call.tool_input.is_some_and(|input| input.get().contains("sleep")));
         ToolBatch {
+            subagent: self.agent_id.clone(),
             results: results.finish(),
             sleeps: may_sleep.into_iter().any(|call| self.call(&call.tool_name, call.tool_input).sleeps),
             fingerprint: hasher.finish(),

@@ -34,8 +34,9 @@ pub(super) fn need_consent_to_write(project: &Project, config: &Config) -> Resul
 /// The paths that team.toml has chosen for the boards and the archive, where something else is there already.
 fn foreign_outputs(config: &Config) -> Vec<Grant> {
     let usual = TeamTable::default();
-    let is_other_file =
-        |file| boards::read(config, file).ok().flatten().is_some_and(|text| !board::is_board(file, &text));
+    let is_other_file = |file| {
+        boards::read(config, file).ok().flatten().is_some_and(|text| !board::is_board(file, config.file(file), &text))
+    };
     let is_other_folder = || {
         let mut content = config.root.join(&config.archive).read_dir().into_iter().flatten().flatten();
         content.any(|entry| {

@@ -49,6 +49,7 @@ pub enum LogEvent {
     /// The whiteboard's text under these headings has changed.
     ProseChanged(Vec<String>),
     MergedOldCopy,
+    SubagentHalted,
     Denied {
         tool: String,
         by: Denier,

@@ -58,6 +58,8 @@ pub enum Refusal {
     NeedsTopic,
     NothingHeld,
     TakenForEdit,
+    /// For a subagent.
+    Repeating,
     RootGone,
     UnlistedTool {
         tool: String,

@@ -181,6 +181,8 @@ pub struct Target {
 pub struct ToolBatch {
     /// Equal for the same calls with the same arguments.
     pub fingerprint: u64,
+    /// The id of the subagent that made them, if one did.
+    pub subagent: String,
     /// Equal for the same results.
     pub results: u64,
     /// One of them waits on purpose.

@@ -36,10 +36,11 @@ impl Team {
     pub fn as_old_copy<'a>(
         &'a self,
         lines: impl Iterator<Item = &'a BoardLine>,
+        reworked: Option<&str>,
         topic: impl Fn(TopicId) -> Option<&'a Topic>,
     ) -> Option<OldCopy> {
         self.copies.text(BoardFile::Whiteboard)?;
-        self.entries.difference(lines).as_old_copy(topic)
+        self.entries.difference(lines).as_old_copy(reworked, topic)
     }
 
     pub fn set_own_text(&mut self, file: BoardFile, text: &str) {

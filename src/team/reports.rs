@@ -200,11 +200,8 @@ impl Team {
                 None => {}
             }
         }
-        if subagent && self.run.paused().is_some() {
-            return HookDecision::Halt;
-        }
         if subagent {
-            return refusals.into_iter().next().map_or(HookDecision::Pass, HookDecision::Explain);
+            return self.subagent_tools_done(name, batch, refusals);
         }
         let agent = self.agent_mut(name);
         let conclusion = agent.turns.conclusion().filter(|_| batch.has_team_call && !agent.stall.has_failure(batch));
@@ -229,6 +226,21 @@ impl Team {
         }
         self.post_at_boundary(name);
         HookDecision::Tell(Occasion { refusals, after_edit, ..Occasion::default() })
+    }
+
+    /// A subagent can be sent no message. In a loop it is told here, and then ended, which its parent hears of.
+    fn subagent_tools_done(&mut self, name: &AgentName, batch: &ToolBatch, refusals: Vec<Refusal>) -> HookDecision {
+        if self.run.paused().is_some() {
+            return HookDecision::Halt;
+        }
+        let now = self.now.awake;
+        let repeats = self.agent_mut(name).stall.subagent_tools_ended(now, batch);
+        if repeats.has_relapsed() {
+            self.record(name, None, LogEvent::SubagentHalted);
+            return HookDecision::EndLoop;
+        }
+        let looping = repeats.is_looping().then_some(Refusal::Repeating);
+        refusals.into_iter().chain(looping).next().map_or(HookDecision::Pass, HookDecision::Explain)
     }
 
     fn has_nothing_left(&self, name: &AgentName, conclusion: Conclusion) -> bool {

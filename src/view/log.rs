@@ -51,6 +51,7 @@ fn describe(event: &LogEvent, say: impl FnOnce(&MessageBody) -> String) -> (LogK
         LogEvent::Denied { tool, by: Denier::Unattended } => {
             (LogKind::Denial, format!("was denied {tool}, since the team is unattended"))
         }
+        LogEvent::SubagentHalted => (LogKind::Stall, "had a subagent ended, which kept repeating itself".into()),
         LogEvent::Stalled { looping: true } => (LogKind::Stall, "keeps repeating itself".into()),
         LogEvent::Stalled { looping: false } => (LogKind::Stall, "has made no progress".into()),
         LogEvent::Refused(Objection::UnlistedTool { tool }) => (LogKind::Refusal, format!("refused: {tool}")),

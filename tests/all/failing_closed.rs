@@ -117,7 +117,8 @@ fn in_auto_mode_the_tools_and_the_guard_work_and_a_denial_is_logged() {
 #[test]
 fn a_file_that_was_no_board_keeps_its_place_and_its_own_bytes() {
     let rig = Rig::new(&format!("[team]\nwhiteboard = \"README.md\"\n{SOLO}"));
-    let (readme, minutes) = ("# Mine\r\n\r\nOne\r\n\r\nTwo\r\n\r\nThree", "# Minutes\n\nWe met.\n");
+    let (readme, minutes) =
+        ("# Mine\r\n\r\n## Board\r\n\r\n- STM32\r\n\r\n## Two\r\n\r\nThree", "# Minutes\n\nWe met.\n");
     rig.write("README.md", readme);
     rig.write("DISCUSSIONS.md", minutes);
     for command in [&["finish", "--force"][..], &["board", "add", "x"], &["up", "-d"]] {
@@ -128,8 +129,12 @@ fn a_file_that_was_no_board_keeps_its_place_and_its_own_bytes() {
     rig.ok(&["board", "add", "An entry"]);
     rig.ok(&["topic", "open", "A question"]);
     rig.write("README.md", &rig.read("README.md").replace("Two", "Second"));
+    rig.write("DISCUSSIONS.md", &rig.read("DISCUSSIONS.md").replace("We met", "We spoke"));
     let retro = std::path::PathBuf::from(rig.ok(&["finish", "--force"]).trim());
-    assert_eq!([rig.read("README.md"), rig.read("DISCUSSIONS.md")], [&readme.replace("Two", "Second"), minutes]);
+    assert_eq!(
+        [rig.read("README.md"), rig.read("DISCUSSIONS.md")],
+        [readme.replace("Two", "Second"), minutes.replace("met", "spoke")]
+    );
     has(&fs::read_to_string(retro.with_file_name("WHITEBOARD.md")).unwrap(), &["An entry"]);
     has(&fs::read_to_string(retro.with_file_name("DISCUSSIONS.md")).unwrap(), &["A question"]);
 }

@@ -9,6 +9,10 @@ fn subagent() -> Step {
     Step::tool("Agent", json!({"description": "Help", "prompt": "Help", "run_in_background": false}))
 }
 
+fn same(n: u32) -> Step {
+    Step::tool("Bash", json!({"command": "echo same", "description": format!("Check {n}")}))
+}
+
 fn count(rig: &Rig, purpose: Purpose) -> usize {
     rig.model.requests().iter().filter(|request| request.purpose == purpose).count()
 }
@@ -87,12 +91,25 @@ fn a_job_that_ends_during_a_pause_makes_no_request_until_the_resume() {
 #[test]
 fn a_loop_that_succeeds_is_told_and_then_halted() {
     let rig = Rig::started(SOLO);
-    rig.model.script("pm", (0..100).map(|_| Step::bash("echo same")));
+    rig.model.script("pm", (0..100).map(same));
     rig.poke("pm");
     rig.hears("pm", "You keep repeating a call");
     let status = rig.until(|status| status.needs.iter().any(|need| need.command == "teamctl rebrief --fresh pm"));
     assert_eq!(status.agents[0].state, Stalled);
     assert!((11..25).contains(&rig.requests("pm").len()), "{}", rig.requests("pm").len());
+}
+
+#[test]
+fn a_subagent_in_a_loop_is_told_and_then_ended() {
+    let rig = Rig::started(SOLO);
+    let log = rig.terminal(&["log", "-f"], Size::default());
+    rig.model.script("pm/subagent", (0..100).map(same));
+    rig.model.script("pm", [subagent()]);
+    rig.poke("pm");
+    log.shows("had a subagent ended");
+    rig.until_state("pm", Idle);
+    assert!(rig.model.requests().iter().any(|request| request.new.contains("You keep repeating a call")));
+    assert_eq!(count(&rig, Purpose::Subagent), 14);
 }
 
 #[test]

@@ -29,7 +29,7 @@ impl BoardEditor<'_> {
         };
         let cause = match lost_decision {
             _ if loses_something && git::has_put_back(&config.root, name, text) => {
-                format!("git has replaced {} with a version that lacks what the team has in force", name.display())
+                format!("git has replaced {} with a version that would undo what the team has done", name.display())
             }
             Some(topic) => {
                 format!("{} has lost the latest decision on topic {topic}, as an old copy would", name.display())
@@ -42,7 +42,9 @@ impl BoardEditor<'_> {
     /// The whiteboard with what an old copy has undone put right, if it is one.
     pub(super) fn merged(&self, last_good: &Whiteboard) -> Option<Whiteboard> {
         let Boards { whiteboard, discussions, .. } = &*self.boards;
-        let OldCopy { missing, returned } = self.team.as_old_copy(whiteboard.entries(), |id| discussions.topic(id))?;
+        let reworked = (whiteboard.sections() != last_good.sections()).then_some(whiteboard.text.as_str());
+        let OldCopy { missing, returned } =
+            self.team.as_old_copy(whiteboard.entries(), reworked, |id| discussions.topic(id))?;
         let cleared = returned.iter().try_fold(Whiteboard::clone(whiteboard), |board, line| board.retire(line))?;
         cleared.with_items_of(last_good, &missing, self.team.config().language)
     }

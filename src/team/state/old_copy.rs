@@ -28,7 +28,12 @@ pub struct Difference<'a> {
 
 impl Difference<'_> {
     /// `topic` gives a topic as the discussions have it now. They decide which of its decisions is in force.
-    pub fn as_old_copy<'t>(&self, topic: impl Fn(TopicId) -> Option<&'t Topic>) -> Option<OldCopy> {
+    /// `reworked` is the file's text, if what it has besides entries has changed too.
+    pub fn as_old_copy<'t>(
+        &self,
+        reworked: Option<&str>,
+        topic: impl Fn(TopicId) -> Option<&'t Topic>,
+    ) -> Option<OldCopy> {
         let is_in_force =
             |line: &BoardLine| line.topic.and_then(&topic).and_then(Topic::decision) == Some(line.first_line());
         let is_superseded = |line: &BoardLine| {
@@ -47,7 +52,9 @@ impl Difference<'_> {
             Some(id) if has_line_for(&returned, id) => true,
             _ => Some(entry.revision) > copied_at,
         };
-        let missing: Vec<_> = self.gone.iter().filter(is_missing).collect();
+        let is_put_aside = |entry: &Entry| reworked.is_some_and(|text| text.contains(entry.line.first_line()));
+        let missing: Vec<_> = self.gone.iter().filter(is_missing).filter(|entry| !is_put_aside(entry)).collect();
+        let lacks_decision = missing.iter().any(|entry| entry.line.topic.is_some());
 
         // Someone has added to a file that lacks all that is newer than some revision, and nothing else.
         let was_cut_off = !missing.is_empty() && missing.len() == self.gone.len() && !added.is_empty();
@@ -55,12 +62,17 @@ impl Difference<'_> {
             entry.line.tag != line.tag && strsim::sorensen_dice(&entry.line.text, &line.text) < REWORDING
         };
         let is_not_replaced = |entry: &&&Entry| !entry.by_user && added.iter().all(|(line, _)| is_unlike(entry, line));
-        let is_no_edit = !returned.is_empty()
-            || missing.iter().any(|entry| entry.line.topic.is_some())
-            || (self.newest_kept.is_some() && missing.iter().all(is_not_replaced));
-        let is_old = returned.iter().any(|(line, _)| is_superseded(line)) || (was_cut_off && is_no_edit);
+        let is_no_edit = !returned.is_empty() || (self.newest_kept.is_some() && missing.iter().all(is_not_replaced));
+        let is_old = returned.iter().any(|(line, _)| is_superseded(line))
+            || (was_cut_off && is_no_edit)
+            || (lacks_decision && reworked.is_some())
+            || (!added.is_empty() && (lacks_decision || !returned.is_empty()));
+        let is_reworded = |entry: &Entry| {
+            entry.line.topic.is_none()
+                && added.iter().any(|(line, _)| strsim::sorensen_dice(&entry.line.text, &line.text) >= 2.0 * REWORDING)
+        };
         is_old.then(|| OldCopy {
-            missing: missing.iter().map(|entry| entry.line.clone()).collect(),
+            missing: missing.iter().filter(|entry| !is_reworded(entry)).map(|entry| entry.line.clone()).collect(),
             returned: returned.iter().map(|(line, _)| (*line).clone()).collect(),
         })
     }
@@ -82,6 +94,7 @@ mod tests {
     }
 
     /// What is put back and what is taken out, when `file` is saved after the board has had each of `history`.
+    /// A space at its end stands for a change to its prose.
     fn repair(history: &[&str], file: &str) -> Option<[String; 2]> {
         let lines = |board: &str| board.split_whitespace().map(line).collect::<Vec<_>>();
         let (mut entries, mut topic) = (Entries::default(), Topic::default());
@@ -94,17 +107,22 @@ mod tests {
                 revised: false,
             }));
         }
-        let old = entries.difference(lines(file).iter()).as_old_copy(|_| Some(&topic))?;
+        let old = entries
+            .difference(lines(file).iter())
+            .as_old_copy(Some(file).filter(|_| file.ends_with(' ')), |_| Some(&topic))?;
         Some([old.missing, old.returned].map(|lines| text::join(lines.iter().map(|line| &line.text))))
     }
 
     #[test]
     fn an_old_copy_is_known_by_what_it_brings_back_or_cuts_off() {
-        let cases: [(&[&str], &str, [&str; 2]); 6] = [
+        let cases: [(&[&str], &str, [&str; 2]); 9] = [
             (&["Sqlite", "Postgres"], "Sqlite +mine", ["Postgres", "Sqlite"]),
             (&["Sqlite", "Postgres"], "Sqlite", ["Postgres", "Sqlite"]),
             (&["a Sqlite", "a Sqlite b", "Postgres b"], "a Sqlite +mine", ["b, Postgres", "a, Sqlite"]),
             (&["a", "a Sqlite"], "a +mine", ["Sqlite", ""]),
+            (&["a", "a Redis c"], "a ", ["Redis, c", ""]),
+            (&["a tabs", "a tabs Redis"], "a tabs!", ["Redis", ""]),
+            (&["a b", "a"], "a b +mine", ["", "b"]),
             (&["a", "b"], "a +mine", ["b", "a"]),
             (&["a", "a later"], "a +mine", ["later", ""]),
         ];

@@ -1,12 +1,12 @@
 //! Tool calls that an agent makes again and again, to no effect.
 
 use crate::model::ToolBatch;
-use imbl::HashMap;
+use imbl::{HashMap, HashSet};
 use std::time::Duration;
 
 /// A call that has failed this often in a row, unchanged, is a loop.
 const FAILURES: u32 = 4;
-/// So is one that has had the same result this often, with no edit and no wait between.
+/// So is one that has had the same result this often, with no new call, no edit and no wait between.
 const SAME_RESULTS: u32 = 10;
 /// Once it has been told, this many more are.
 const SAME_RESULTS_AGAIN: u32 = 4;
@@ -18,7 +18,9 @@ pub struct Repeats {
     last_calls: u64,
     /// How often in a row those calls have failed.
     failures: u32,
-    /// How often each batch has had the same results.
+    /// Each batch that it has made, with its results.
+    seen: HashSet<u64>,
+    /// How often each has come since the last new one, which may have changed something.
     results: HashMap<u64, u32>,
     /// That count for the last batch.
     same_results: u32,
@@ -42,7 +44,11 @@ impl Repeats {
         let earlier = if self.last_calls == batch.fingerprint { self.failures } else { 0 };
         self.failures = if failed { earlier + 1 } else { 0 };
         self.last_calls = batch.fingerprint;
-        let same_results = self.results.entry(batch.fingerprint ^ batch.results).or_default();
+        let key = batch.fingerprint ^ batch.results;
+        if self.seen.insert(key).is_none() {
+            self.results.clear();
+        }
+        let same_results = self.results.entry(key).or_default();
         *same_results += u32::from(!failed);
         self.same_results = *same_results;
         let is_due = self.same_results.checked_sub(SAME_RESULTS).is_some_and(|more| more % SAME_RESULTS_AGAIN == 0);
@@ -51,8 +57,14 @@ impl Repeats {
 
     /// Something has changed, or time has passed, so the same call may be worth making again.
     pub fn forget_results(&mut self) {
+        self.seen.clear();
         self.results.clear();
         self.same_results = 0;
+    }
+
+    /// It has been a loop before, and is one again.
+    pub fn has_relapsed(&self) -> bool {
+        self.is_looping && (self.same_results > SAME_RESULTS || self.failures > FAILURES)
     }
 
     pub fn mark_told(&mut self) {
@@ -79,7 +91,8 @@ mod tests {
     #[test]
     fn ten_of_the_same_are_a_loop_unless_there_are_waits_between() {
         assert_eq!(loops(&"a".repeat(15)), [10, 14]);
-        assert_eq!(loops(&"ab".repeat(10)), [19, 20]);
+        assert_eq!(loops(&"ab".repeat(10)), [20]);
+        assert_eq!(loops(&('A'..='Z').flat_map(|new| [new, 'a']).collect::<String>()), [0; 0]);
         assert_eq!(loops(&"aaw".repeat(50)), [0; 0]);
         assert_eq!(loops(&"w".repeat(50)), [0; 0]);
     }

@@ -5,7 +5,7 @@ use crate::{
     model::{TaskId, ToolBatch, TopicId},
     text,
 };
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 /// How many re-briefs come before the lead is told.
 const REBRIEFS: u32 = 2;
@@ -21,6 +21,8 @@ pub struct StallWatch {
     last_words: String,
     tools: Tools,
     repeats: Repeats,
+    /// For each subagent of this turn, by its id: its repeats, and when its running calls began.
+    subagents: BTreeMap<String, (Repeats, Option<Duration>)>,
     /// The fingerprint of the last batch that changed a file.
     last_edit: Option<u64>,
 }
@@ -222,10 +224,21 @@ impl StallWatch {
         if !subagent {
             self.tools.started.get_or_insert(now);
         }
+        // Which subagent it is does not matter: a wait is only ever overrated.
+        for (_, started) in self.subagents.values_mut().filter(|_| subagent) {
+            started.get_or_insert(now);
+        }
+    }
+
+    pub fn subagent_tools_ended(&mut self, now: Duration, batch: &ToolBatch) -> &Repeats {
+        let (repeats, started) = self.subagents.entry(batch.subagent.clone()).or_default();
+        repeats.count(batch, batch.rejected, now - started.take().unwrap_or(now));
+        repeats
     }
 
     pub fn turn_began(&mut self) {
         self.repeats.forget_results();
+        self.subagents.clear();
         self.ladder.halted = false;
     }
 
