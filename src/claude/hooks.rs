@@ -208,15 +208,16 @@ impl Input<'_> {
         let arguments =
             || input.and_then(|input| serde_json::from_str::<Arguments>(input.get()).ok()).unwrap_or_default();
         match tool {
-            "Edit" | "Write" | "MultiEdit" | "NotebookEdit" => ToolCall {
-                writes: arguments().file_path.iter().map(|path| guard::target(&self.cwd, path)).collect(),
-                is_memory: arguments()
-                    .file_path
-                    .is_some_and(|path| super::memory::is_memory(&guard::target(&self.cwd, &path).path)),
-                // Plan mode is there to hold edits back.
-                editor: self.permission_mode != "plan",
-                ..ToolCall::default()
-            },
+            "Edit" | "Write" | "MultiEdit" | "NotebookEdit" => {
+                let target = arguments().file_path.map(|path| guard::target(&self.cwd, &path));
+                ToolCall {
+                    is_memory: target.as_ref().is_some_and(|target| super::memory::is_memory(&target.path)),
+                    writes: target.into_iter().collect(),
+                    // Plan mode is there to hold edits back.
+                    editor: self.permission_mode != "plan",
+                    ..ToolCall::default()
+                }
+            }
             "Bash" | "Monitor" => guard::effects(&arguments().command.unwrap_or_default(), &self.cwd),
             _ => ToolCall {
                 mcp_tool: is_mcp_tool(tool).then(|| shown(tool)).filter(|_| !tool.starts_with(TEAM_TOOLS)),

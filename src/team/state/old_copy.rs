@@ -1,7 +1,7 @@
 //! Telling a whiteboard that was saved from an old copy, as by an editor that had it open, from one that was edited.
 //!
-//! The file has no version in it, so this goes by what it has and lacks. Deleting lines, and rewording one, are never
-//! taken for an old copy.
+//! The file has no version in it, so this goes by what it has and lacks. A save that only deletes lines, or only
+//! rewords one, is not taken for an old copy.
 
 use crate::model::{BoardLine, Entry, Revision, Topic, TopicId};
 
@@ -62,7 +62,7 @@ impl Difference<'_> {
             entry.line.tag != line.tag && strsim::sorensen_dice(&entry.line.text, &line.text) < REWORDING
         };
         let is_not_replaced = |entry: &&&Entry| !entry.by_user && added.iter().all(|(line, _)| is_unlike(entry, line));
-        let is_no_edit = !returned.is_empty() || (self.newest_kept.is_some() && missing.iter().all(is_not_replaced));
+        let is_no_edit = self.newest_kept.is_some() && missing.iter().all(is_not_replaced);
         let is_old = returned.iter().any(|(line, _)| is_superseded(line))
             || (was_cut_off && is_no_edit)
             || (lacks_decision && reworked.is_some())
