@@ -14,6 +14,7 @@ pub enum Exit {
     Usage = 2,
     UserNeeded = 3,
     TeamDown = 4,
+    NotMet = 5,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -3,6 +3,7 @@
 use crate::error::{Error, Result};
 use serde::{Deserialize, Serialize};
 use std::{
+    ffi::OsStr,
     fs,
     io::{self, Write},
     os::unix::fs::{MetadataExt, PermissionsExt},
@@ -43,8 +44,7 @@ pub fn replace(path: &Path, text: &str, expected: Stamp) -> Result<bool> {
     let real = resolve(path);
     let write = || -> io::Result<bool> {
         let folder = real.parent().unwrap_or(&real);
-        let mut builder = tempfile::Builder::new();
-        let mut new = builder.prefix(NEW_FILE).permissions(fs::Permissions::from_mode(0o666)).tempfile_in(folder)?;
+        let mut new = unfinished().permissions(fs::Permissions::from_mode(0o666)).tempfile_in(folder)?;
         if let Ok(old) = fs::metadata(&real) {
             if old.permissions().readonly() {
                 return Err(io::ErrorKind::PermissionDenied.into());
@@ -62,14 +62,22 @@ pub fn replace(path: &Path, text: &str, expected: Stamp) -> Result<bool> {
     write().map_err(|error| Error::io("write", path, error))
 }
 
+/// Makes files that are to replace another.
+pub fn unfinished() -> tempfile::Builder<'static, 'static> {
+    let mut builder = tempfile::Builder::new();
+    builder.prefix(NEW_FILE);
+    builder
+}
+
+pub fn is_unfinished(name: &OsStr) -> bool {
+    let rest = name.as_encoded_bytes().strip_prefix(NEW_FILE.as_bytes());
+    rest.is_some_and(|rest| rest.len() == 6 && rest.iter().all(u8::is_ascii_alphanumeric))
+}
+
 /// Removes the new files that a killed writer has left in the folder. Nobody else may be writing there.
 pub fn remove_leftovers(folder: &Path) {
-    let is_leftover = |name: &str| {
-        name.strip_prefix(NEW_FILE)
-            .is_some_and(|rest| rest.len() == 6 && rest.bytes().all(|byte| byte.is_ascii_alphanumeric()))
-    };
     for file in folder.read_dir().into_iter().flatten().flatten() {
-        if is_leftover(&file.file_name().to_string_lossy()) {
+        if is_unfinished(&file.file_name()) {
             let _ = fs::remove_file(file.path());
         }
     }

@@ -24,4 +24,5 @@ pub mod supervisor;
 pub mod team;
 pub mod terminal;
 pub mod text;
+pub mod tree;
 pub mod view;

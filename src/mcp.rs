@@ -29,7 +29,12 @@ struct Server {
 fn exchange<T: serde::de::DeserializeOwned>(client: &mut Client, packet: Packet) -> io::Result<T> {
     client.set_timeout(Some(LONG_PATIENCE))?;
     client.send(&packet)?;
-    client.receive()?.parse()
+    loop {
+        let answer = client.receive()?;
+        if answer.kind != Kind::Hold {
+            return answer.parse();
+        }
+    }
 }
 
 fn failed(error: io::Error) -> ErrorData {

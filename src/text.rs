@@ -23,6 +23,28 @@ pub fn clean(text: &str) -> String {
     text.replace("\r\n", "\n").chars().filter_map(keep).collect()
 }
 
+/// The text with an escape such as `\u{1b}` for each character that a terminal acts on, or that cannot be seen.
+/// Unlike [`clean`], it hides nothing, which matters in a diff or a command. Line feeds and tabs stay.
+pub fn visible(text: &str) -> String {
+    let is_hidden = |c: char| match c {
+        '\n' | '\t' => false,
+        '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{115f}' | '\u{1160}' | '\u{180e}' | '\u{2800}' | '\u{3164}' => true,
+        '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202f}' | '\u{205f}'..='\u{206f}' | '\u{feff}' | '\u{ffa0}' => true,
+        '\u{a0}' | '\u{2000}'..='\u{200a}' | '\u{fff9}'..='\u{fffb}' | '\u{e0000}'..='\u{e0fff}' => true,
+        _ => c.is_control(),
+    };
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if is_hidden(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
+    }
+    shown
+}
+
+/// A file's name, on one line and with nothing hidden.
+pub fn name(path: &str) -> String {
+    visible(path).replace('\n', "\\n").replace('\t', "\\t")
+}
+
 /// They come with text that is pasted from a web page or a chat, and look like any other space.
 pub const NO_BREAK_SPACES: [char; 3] = ['\u{a0}', '\u{2007}', '\u{202f}'];
 
@@ -52,6 +74,14 @@ pub fn clip(text: &str, columns: usize) -> String {
         }
     }
     text.to_owned()
+}
+
+/// At most `bytes` from the end of the text, with `…` where it was cut.
+pub fn tail(text: &str, bytes: usize) -> String {
+    match text.len().saturating_sub(bytes) {
+        0 => text.into(),
+        cut => format!("…{}", &text[text.ceil_char_boundary(cut)..]),
+    }
 }
 
 /// How many of these sizes, from the first on, fit into `space` together.

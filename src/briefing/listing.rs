@@ -27,6 +27,7 @@ impl Renderer {
                     board.problem.iter().cloned().chain(Some(more).filter(|more| !more.is_empty())).collect();
                 (Some(notes.join("\n")), newest(&board.entries, |entry| self.entry(entry)))
             }
+            Reply::Review(review) => (None, newest(&review.changes, |change| self.change(change))),
             Reply::Topics(topics) => (None, newest(topics, |topic| self.topic(topic))),
             // One task is given whole, however long its corrections are.
             Reply::Tasks(tasks) if tasks.len() == 1 => return self.task(&tasks[0]).1,

@@ -8,6 +8,7 @@ mod listing;
 mod phrases;
 mod presets;
 mod retro;
+mod review;
 mod scope;
 mod summary;
 mod tasks;

@@ -4,7 +4,7 @@
 
 use super::Renderer;
 use crate::{
-    model::{Answer, Debt, MessageBody, Refusal},
+    model::{Answer, CheckReason, Debt, MessageBody, Refusal},
     text,
     view::spent,
 };
@@ -32,7 +32,23 @@ impl Phrase for MessageBody {
                 json!({"owner": config.title(owner)})
             }
             Self::TaskResult { owner, .. } => json!({"owner": config.title(owner)}),
-            Self::Stranded { waiting, .. } | Self::TaskDone { waiting, .. } => json!({"waiting": text::join(waiting)}),
+            Self::Stranded { waiting, .. } => json!({"waiting": text::join(waiting)}),
+            Self::TaskDone { waiting, files, check, .. } => {
+                json!({"waiting": text::join(waiting), "files": renderer.file_list(files), "check": check.as_ref().map(|check| renderer.check(check))})
+            }
+            Self::CheckFailed { reason, check } => {
+                let task = if let CheckReason::Task(task) = reason { Some(task) } else { None };
+                json!({"goal": *reason == CheckReason::Goal, "task": task, "check": renderer.check(check)})
+            }
+            Self::GoalDone { check, .. } => json!({"check": check.as_ref().map(|check| renderer.check(check))}),
+            Self::CheckOvertaken { files } => json!({"files": renderer.file_list(files)}),
+            Self::OwnStray { files, owners, .. } => {
+                json!({"files": renderer.file_list(files), "owners": config.titles(owners)})
+            }
+            Self::Stray { files, by, .. } => json!({"files": renderer.file_list(files), "by": config.titles(by)}),
+            Self::Undone { changes, tasks, files } => {
+                json!({"changes": text::clip(&text::join(changes), 100), "tasks": text::join(tasks), "files": renderer.file_list(files)})
+            }
             Self::Orphaned { agent, tasks } => json!({"role": agent, "tasks": text::join(tasks)}),
             Self::Reminder { tasks, topics } => json!({"tasks": text::join(tasks), "topics": text::join(topics)}),
             Self::TeammateStalled { agent, .. } => json!({"agent": config.title(agent)}),
@@ -57,6 +73,7 @@ impl Phrase for Answer {
             }
             Self::Opened { asked, .. } => json!({"asked": config.titles(asked)}),
             Self::Assigned { to, stopped, .. } => json!({"to": config.title(to), "stopped": text::join(stopped)}),
+            Self::Undone { undone, .. } => renderer.undone(undone),
             Self::Cancelled { waiting, .. } => json!({"waiting": text::join(waiting)}),
             _ => json!({}),
         }
@@ -73,6 +90,10 @@ impl Phrase for Refusal {
                 json!({"known": text::join(known)})
             }
             Self::TaskWaiting { after, .. } => json!({"after": text::join(after)}),
+            Self::NotOwnChange { by, .. } => json!({"by": config.titles(by)}),
+            Self::UndoConflicts { files } => {
+                json!({"files": text::clip(&text::join(files.iter().map(|path| text::name(path))), 4000)})
+            }
             Self::NotOwner { owner, .. } => json!({"owner": config.title(owner)}),
             Self::OutOfScope { owners, .. } => json!({"owners": config.role_titles(owners)}),
             Self::OverBudget { cost_usd, budget_usd } => json!({"spent": spent(*cost_usd, *budget_usd)}),

@@ -3,18 +3,20 @@
 use super::Renderer;
 use crate::{
     board::escape,
-    model::{Actor, AgentName, AgentState, Figures, LogEntry, LogKind, Retro, Retrospective, Time},
+    model::{Actor, AgentName, AgentState, Check, CheckReason, Figures, LogEntry, LogKind, Retro, Retrospective, Time},
     text,
-    view::spells,
+    view::{Sign, Timeline, spells},
 };
 use jiff::SignedDuration;
 use serde_json::{Value, json};
+use unicode_width::UnicodeWidthStr;
 
 /// The table has this run and the last few before it.
 const RUNS: usize = 6;
 /// Mermaid draws no more than a few hundred bars. Spells closer than this share of the run become one.
 const RESOLUTION: i32 = 40;
 const MILESTONES: usize = 40;
+const FILES: usize = 200;
 
 fn span(duration: SignedDuration) -> String {
     format!("{:#}", SignedDuration::from_secs(duration.as_secs().max(0)))
@@ -24,6 +26,21 @@ fn cell(text: &str) -> String {
     escape(&text::clip(text, 60)).replace('|', "\\|")
 }
 
+/// The run as lines of text, to be shown in a fixed width: the time, and then each agent.
+fn strips<'a>(agents: impl Iterator<Item = &'a AgentName>, log: &[LogEntry], run: &Figures) -> Vec<String> {
+    const WIDTH: usize = 60;
+    let agents: Vec<_> = agents.collect();
+    let label = agents.iter().map(|agent| agent.as_str().width()).max().unwrap_or_default() + 2;
+    let timeline = Timeline::new(log, run.started, run.ended, WIDTH);
+    let [first, last] = [run.started, run.ended].map(|time| text::local_time(time, "%T"));
+    let axis = format!("{}{}{last}", " ".repeat(label), text::pad(&first, WIDTH - last.len()));
+    let strip = |agent: &AgentName| {
+        let signs: String = timeline.of(agent).into_iter().map(|sign| sign.map_or(" ", Sign::symbol)).collect();
+        format!("{}{}", text::pad(agent.as_str(), label), signs.trim_end())
+    };
+    [axis].into_iter().chain(agents.into_iter().map(strip)).collect()
+}
+
 impl Renderer {
     pub fn retro(&self, retrospective: &Retrospective) -> String {
         self.render("retro.md", self.retro_fields(retrospective)) + "\n"
@@ -31,7 +48,7 @@ impl Renderer {
 
     pub(super) fn retro_fields(
         &self,
-        Retrospective { runs, summary, answers, lessons, unfinished, unread, costs, log }: &Retrospective,
+        Retrospective { runs, result, base, files, checks, answers, lessons, unfinished, unread, costs, log }: &Retrospective,
     ) -> Value {
         let this = runs.last().cloned().unwrap_or_default();
         let worked: Vec<_> =
@@ -70,12 +87,30 @@ impl Renderer {
             fields
         };
         let answer = |Retro { agent, worked, problems, next }: &Retro| json!({"title": self.config.title(agent), "worked": escape(worked), "problems": escape(problems), "next": escape(next)});
+        let check = |check: &Check| {
+            let task = |reason: &CheckReason| if let CheckReason::Task(task) = reason { Some(*task) } else { None };
+            let failed = check.results.iter().filter(|result| !result.is_green());
+            json!({
+                "time": text::local_time(check.at, "%T"),
+                "at_start": check.reasons.contains(&CheckReason::Baseline),
+                "tasks": text::join(check.reasons.iter().filter_map(task)),
+                "at_goal": check.reasons.contains(&CheckReason::Goal),
+                "failed": text::join(failed.map(|result| cell(&result.command))),
+            })
+        };
         let notable = [LogKind::Decision, LogKind::Revision, LogKind::Compaction, LogKind::Stall];
         let milestones = log.iter().filter(|entry| notable.contains(&entry.kind)).take(MILESTONES);
         json!({
             "number": runs.len(),
             "goal": this.goal.as_deref().map(escape),
-            "summary": summary.as_deref().map(escape),
+            "summary": result.as_ref().map(|result| escape(&result.summary)),
+            "unmet": result.as_ref().is_some_and(|result| !result.met),
+            "unchecked": result.as_ref().is_some_and(|result| result.met && result.check.is_none()),
+            "base": base,
+            "files": files.iter().take(FILES).map(|file| json!({"path": escape(&text::name(&file.path)), "kind": file.kind})).collect::<Vec<_>>(),
+            "more_files": files.len().saturating_sub(FILES),
+            "checks": checks.iter().map(check).collect::<Vec<_>>(),
+            "strips": strips(costs.iter().map(|(name, _)| name), log, &this),
             "started": text::local_time(this.started, "%F %H:%M"),
             "ended": text::local_time(this.ended, "%F %H:%M"),
             "whole": {"from": this.started.as_millisecond(), "to": this.ended.as_millisecond()},

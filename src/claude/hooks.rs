@@ -3,7 +3,7 @@
 use super::tools::is_mcp_tool;
 use crate::{
     guard,
-    model::{Beginning, Denier, Ending, Failure, HookOutput, Report, ToolBatch, ToolCall},
+    model::{Beginning, Denier, Ending, Failure, HookOutput, Reach, Report, ToolBatch, ToolCall},
     text,
 };
 use serde::Deserialize;
@@ -20,6 +20,23 @@ pub const CONTEXT_LIMIT: usize = 9_900;
 pub const TOOL: &str = "hook";
 
 const TEAM_TOOLS: &str = "mcp__team__";
+/// Tools that write no project file. A subagent's calls have their own hooks.
+const NO_FILE_TOOLS: &[&str] = &[
+    "Agent",
+    "AskUserQuestion",
+    "EnterPlanMode",
+    "ExitPlanMode",
+    "LSP",
+    "TaskCreate",
+    "TaskGet",
+    "TaskList",
+    "TaskOutput",
+    "TaskStop",
+    "TaskUpdate",
+    "TodoWrite",
+    "WebFetch",
+    "WebSearch",
+];
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -126,15 +143,15 @@ fn shown(tool: &str) -> String {
 
 impl Input<'_> {
     fn report(&self, event: &str) -> Option<Report> {
-        let subagent = !self.agent_id.is_empty();
+        let subagent = Some(self.agent_id.clone()).filter(|id| !id.is_empty());
         let words = text::clean(self.last_assistant_message.as_deref().unwrap_or_default());
         let ended = |how| Report::TurnEnded { turn: self.prompt_id.clone(), how };
         Some(match event {
             "PreToolUse" => Report::ToolStarting { call: self.call(&self.tool_name, self.tool_input), subagent },
             "PermissionDenied" => Report::Denied { tool: shown(&self.tool_name), by: Denier::AutoMode },
-            "PermissionRequest" => Report::Asking { tool: shown(&self.tool_name) },
+            "PermissionRequest" => Report::Asking { tool: shown(&self.tool_name), subagent },
             "PostToolBatch" => Report::ToolsDone { batch: self.batch(), subagent },
-            _ if subagent => return None,
+            _ if subagent.is_some() => return None,
             "SessionStart" => {
                 let how = match self.source.as_str() {
                     "startup" => Beginning::New,
@@ -187,7 +204,6 @@ impl Input<'_> {
         calls.iter().for_each(|call| call.tool_response.map(RawValue::get).hash(&mut results));
         let may_sleep = calls.iter().filter(|call| call.tool_input.is_some_and(|input| input.get().contains("sleep")));
         ToolBatch {
-            subagent: self.agent_id.clone(),
             results: results.finish(),
             sleeps: may_sleep.into_iter().any(|call| self.call(&call.tool_name, call.tool_input).sleeps),
             fingerprint: hasher.finish(),
@@ -212,6 +228,7 @@ impl Input<'_> {
                 let target = arguments().file_path.map(|path| guard::target(&self.cwd, &path));
                 ToolCall {
                     is_memory: target.as_ref().is_some_and(|target| super::memory::is_memory(&target.path)),
+                    reach: target.as_ref().map_or(Reach::Nothing, |target| Reach::File(target.path.clone())),
                     writes: target.into_iter().collect(),
                     // Plan mode is there to hold edits back.
                     editor: self.permission_mode != "plan",
@@ -219,10 +236,12 @@ impl Input<'_> {
                 }
             }
             "Bash" | "Monitor" => guard::effects(&arguments().command.unwrap_or_default(), &self.cwd),
-            _ => ToolCall {
-                mcp_tool: is_mcp_tool(tool).then(|| shown(tool)).filter(|_| !tool.starts_with(TEAM_TOOLS)),
-                ..ToolCall::default()
-            },
+            _ if is_mcp_tool(tool) && !tool.starts_with(TEAM_TOOLS) => {
+                ToolCall { mcp_tool: Some(shown(tool)), reach: Reach::Anywhere, ..ToolCall::default() }
+            }
+            _ if NO_FILE_TOOLS.contains(&tool) || tool.starts_with(TEAM_TOOLS) => ToolCall::default(),
+            // A skill can run commands as it loads, and a newer version's tool could do anything.
+            _ => ToolCall { reach: Reach::Anywhere, ..ToolCall::default() },
         }
     }
 }

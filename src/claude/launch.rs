@@ -66,12 +66,15 @@ const EVENTS: &[&str] = &[
     "StopFailure",
     "Interrupt",
     "SessionEnd",
+    "PermissionRequest",
     "PermissionDenied",
     "WorktreeCreate",
 ];
 /// These two are, and starting any process costs Claude Code milliseconds, so they call the MCP server instead.
 /// The guard does not: it has to refuse even when that server is gone.
 const FREQUENT_EVENTS: &[&str] = &["UserPromptSubmit", "PostToolBatch"];
+/// A hook gives up by itself within seconds, unless it is told to wait, as for the first checkpoint of a large tree.
+const HOOK_SECONDS: u32 = 600;
 /// Every tool but those that are quick and change nothing, which are spared a hook.
 const GUARDED: &str = "^(?!(Read|Grep|Glob|ToolSearch|mcp__team__.*)$)";
 
@@ -154,16 +157,14 @@ impl Recipe<'_> {
 
     fn settings(&self) -> Result<Value> {
         let teamctl = self.teamctl.to_string_lossy();
-        let hook = |args: Value| json!({"type": "command", "command": teamctl, "args": args, "timeout": 60});
+        let hook = |args: Value| json!({"type": "command", "command": teamctl, "args": args, "timeout": HOOK_SECONDS});
         let mut hooks: Value =
             EVENTS.iter().map(|event| (*event, json!([{"hooks": [hook(json!(["hook"]))]}]))).collect();
-        let call = json!({"type": "mcp_tool", "server": "team", "tool": super::hooks::TOOL, "input": super::hooks::template(), "timeout": 60});
+        let call = json!({"type": "mcp_tool", "server": "team", "tool": super::hooks::TOOL, "input": super::hooks::template(), "timeout": HOOK_SECONDS});
         for event in FREQUENT_EVENTS {
             hooks[*event] = json!([{"hooks": [call]}]);
         }
-        if self.unattended {
-            hooks["PermissionRequest"] = json!([{"hooks": [hook(json!(["hook"]))]}]);
-        }
+
         let mut guard = hook(json!(["hook", "guard", self.guard_down]));
         guard["onFailure"] = "block".into();
         hooks["PreToolUse"] = json!([{"matcher": GUARDED, "hooks": [guard]}]);

@@ -1,13 +1,9 @@
-//! A role as Claude Code's permission rules. They back up the guard hook, for shell writes that it cannot read.
+//! A role as Claude Code's permission rules. For the team's own files, they back up the guard hook.
 
 use super::{launch::Recipe, profile::Rule, sandbox};
 use crate::error::Result;
 use serde_json::{Value, json};
 use std::path::Path;
-
-/// Deny rules cannot say "all but tests/", so the rest of the project is listed: this deep, and this many paths.
-const LISTED_DEPTH: usize = 3;
-const LISTED_PATHS: usize = 200;
 
 /// What does not suit a team.
 const UNSUITED: &[&str] = &[
@@ -39,13 +35,9 @@ pub fn settings(recipe: &Recipe) -> Result<Value> {
     let Recipe { root, role, writes, profile, .. } = recipe;
     // The sandbox would put an empty file in the place of one that is missing. The guard covers those.
     let mut closed: Vec<_> = recipe.protected.iter().filter(|path| path.exists()).cloned().collect();
-    let outside = sandbox::outside(root, writes, LISTED_DEPTH).into_iter().take(LISTED_PATHS);
-    let mut patterns: Vec<_> = closed.iter().cloned().chain(outside).map(|path| literal(&path)).collect();
-    let everything = literal(root);
-    patterns.extend(writes.exclusions().map(|pattern| everything.trim_end_matches('*').to_owned() + &pattern));
-
     let mut deny: Vec<_> = UNSUITED.iter().map(|rule| rule.to_string()).collect();
-    deny.extend(patterns.iter().map(|pattern| format!("Edit(/{pattern})")));
+    // The scope is left to the guard: a deny rule would also stop a file from being copied, or an ignored one written.
+    deny.extend(closed.iter().map(|path| format!("Edit(/{})", literal(path))));
     deny.extend(profile.deny.iter().map(|rule| rule.0.clone()));
     let allow = [&[Rule("mcp__team".into())], &profile.allow[..]].concat();
     let mut settings = json!({"permissions": {"allow": allow, "deny": deny}});

@@ -16,7 +16,7 @@ const LIST_LIMIT: usize = 45_000;
 
 /// The files and whole folders outside the scope, the shallowest first.
 /// What git ignores is left writable, since builds and tests write there.
-pub(super) fn outside(root: &Path, scope: &Scope, depth: usize) -> Vec<PathBuf> {
+fn outside(root: &Path, scope: &Scope) -> Vec<PathBuf> {
     if scope.is_empty() {
         return vec![root.into()];
     }
@@ -29,7 +29,7 @@ pub(super) fn outside(root: &Path, scope: &Scope, depth: usize) -> Vec<PathBuf> 
     };
     let folder_verdict = verdict.clone();
     let mut walk = ignore::WalkBuilder::new(root);
-    walk.hidden(false).require_git(false).max_depth(Some(depth)).filter_entry(move |entry| {
+    walk.hidden(false).require_git(false).filter_entry(move |entry| {
         let undecided = |folder| entry.depth() == 1 || folder_verdict(folder, true).is_none();
         entry.file_name() != ".git" && !entry.path_is_symlink() && entry.path().parent().is_some_and(undecided)
     });
@@ -43,7 +43,7 @@ pub(super) fn outside(root: &Path, scope: &Scope, depth: usize) -> Vec<PathBuf> 
 }
 
 pub(super) fn read_only(root: &Path, role: &RoleName, writes: &Scope) -> Result<Vec<PathBuf>> {
-    let paths = outside(root, writes, usize::MAX);
+    let paths = outside(root, writes);
     if paths.iter().map(|path| path.as_os_str().len() + 8).sum::<usize>() > LIST_LIMIT {
         return Err(Error::new(
             format!(

@@ -12,6 +12,8 @@ pub const SETTINGS_FOLDER: &str = ".claude";
 /// What sets Claude Code up in a project, relative to its root.
 pub const SETUP_PATHS: [&str; 2] = [SETTINGS_FOLDER, ".mcp.json"];
 
+/// Where Claude Code records what the user has approved for good.
+pub const LOCAL_SETTINGS: &str = ".claude/settings.local.json";
 /// Where a project keeps what the Skill tool runs.
 pub const SKILL_FOLDERS: [&str; 2] = [".claude/skills", ".claude/commands"];
 
@@ -39,12 +41,7 @@ impl UserSettings {
         let mut paths: Vec<_> = own.iter().map(|folder| folder.join("remote-settings.json")).collect();
         paths.extend(drop_ins.into_iter().rev());
         paths.push(Path::new(managed).join("managed-settings.json"));
-        paths.extend(
-            main_checkout(root)
-                .into_iter()
-                .chain([root.into()])
-                .map(|folder| folder.join(".claude/settings.local.json")),
-        );
+        paths.extend(main_checkout(root).into_iter().chain([root.into()]).map(|folder| folder.join(LOCAL_SETTINGS)));
         paths.push(root.join(".claude/settings.json"));
         let read = |path: PathBuf| {
             let text = std::fs::read_to_string(&path).ok()?;

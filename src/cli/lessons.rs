@@ -1,5 +1,6 @@
 use super::{
-    output::{BOLD, DIM, Format, paint},
+    output,
+    output::{BOLD, Format, paint},
     perform,
 };
 use crate::{
@@ -9,7 +10,6 @@ use crate::{
     project::Project,
     view::LessonView,
 };
-use clap::builder::styling::{AnsiColor, Style};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  teamctl lessons\n  teamctl lessons apply 1 3")]
@@ -58,16 +58,10 @@ impl Lessons {
 }
 
 fn describe(lesson: &LessonView) -> String {
-    let style = |line: &str| match line.as_bytes() {
-        [b'+', b'+', b'+', ..] | [b'-', b'-', b'-', ..] | [b'@', ..] => DIM,
-        [b'+', ..] => AnsiColor::Green.on_default(),
-        [b'-', ..] => AnsiColor::Red.on_default(),
-        _ => Style::new(),
-    };
     let body = match &lesson.problem {
         Some(problem) => format!("\nIt cannot be applied: {problem}"),
         None if lesson.diff.is_empty() => "\nIts file has it already.".into(),
-        None => lesson.diff.lines().map(|line| format!("\n{}", paint(style(line), line))).collect(),
+        None => format!("\n{}", output::diff(&lesson.diff)),
     };
     format!("{} {}{body}", paint(BOLD, &format!("Lesson {} ({}):", lesson.id, lesson.scope)), lesson.text)
 }

@@ -13,6 +13,7 @@ mod lessons;
 mod log;
 mod mail;
 mod output;
+mod review;
 mod status;
 mod task;
 mod topic;
@@ -49,9 +50,11 @@ Examples:
   teamctl status                               See who is doing what
   teamctl attach fe                            Use an agent's terminal; Ctrl-\\ detaches
   teamctl rebrief fe --note \"Start with task 2\"
+  teamctl diff                                 Read the team's work; `teamctl undo` takes it back
   teamctl down                                 Stop, and keep everything
 
-Exit codes: 0 done, 1 failed, 2 bad usage, 3 you are needed, 4 the team is not running";
+Exit codes: 0 done, 1 failed, 2 bad usage, 3 you are needed, 4 the team is not running,
+5 the goal was not met";
 
 // Deferred, only the verb that is asked for has its arguments built.
 #[derive(Subcommand)]
@@ -87,7 +90,7 @@ enum Verb {
     Pause,
     /// Carry on after a pause, or try again after an API error
     Resume,
-    /// Block until the goal is done (exit 0) or you are needed (exit 3)
+    /// Block until the goal is done (exit 0), you are needed (3), or the lead gives up (5)
     Wait(wait::Wait),
     /// Show or change the whiteboard
     Board(board::Board),
@@ -95,6 +98,12 @@ enum Verb {
     Topic(topic::Topics),
     /// Show or change who owes what
     Task(task::Tasks),
+    /// List who has changed which files
+    Changes(review::Changes),
+    /// Show the team's work as a diff: all of this run's, a task's, or one change
+    Diff(review::Diff),
+    /// Take back a change, a task's changes, or all the team's work in this run
+    Undo(review::Undo),
     /// Print messages, decisions and changes of state
     Log(log::Log),
     /// Show the whole team on one screen; leaving it leaves the team running
@@ -156,6 +165,9 @@ impl Verb {
             Self::Board(verb) => verb.run(&project()?),
             Self::Topic(verb) => verb.run(&project()?),
             Self::Task(verb) => verb.run(&project()?),
+            Self::Changes(verb) => verb.run(&project()?),
+            Self::Diff(verb) => verb.run(&project()?),
+            Self::Undo(verb) => verb.run(&project()?),
             Self::Init(verb) => verb.run(folder),
             Self::Schema => {
                 output::data(&format!("{:#}", crate::config::keys::schema()));

@@ -3,11 +3,15 @@
 use crate::{
     error::{Error, Exit},
     text,
-    view::Done,
+    view::{DiffLine, Done, diff_lines},
 };
 use clap::builder::styling::{AnsiColor, Style};
 use serde::Serialize;
-use std::{io::Write, time::Duration};
+use std::{
+    io::Write,
+    process::{Command, Stdio},
+    time::Duration,
+};
 use unicode_width::UnicodeWidthStr;
 
 pub const BOLD: Style = Style::new().bold();
@@ -43,16 +47,58 @@ pub fn json(value: &impl Serialize) {
 
 /// Colour is dropped where the stream is no terminal, or under NO_COLOR. All the lines go out in one write.
 fn print(mut stream: impl anstream::stream::RawStream, text: &str) -> std::io::Result<()> {
-    let mut buffer = anstream::AutoStream::new(Vec::new(), anstream::AutoStream::choice(&stream));
+    stream.write_all(&painted(&stream, text)?)
+}
+
+fn painted(stream: &impl anstream::stream::RawStream, text: &str) -> std::io::Result<Vec<u8>> {
+    let mut buffer = anstream::AutoStream::new(Vec::new(), anstream::AutoStream::choice(stream));
     writeln!(buffer, "{text}")?;
-    stream.write_all(&buffer.into_inner())
+    Ok(buffer.into_inner())
 }
 
 pub fn data(text: &str) {
     if text.is_empty() {
         return;
     }
-    match print(std::io::stdout(), text) {
+    end_unless_written(print(std::io::stdout(), text));
+}
+
+/// Data that has to arrive byte for byte.
+pub fn bytes(bytes: &[u8]) {
+    end_unless_written(std::io::stdout().write_all(bytes).and_then(|()| std::io::stdout().flush()));
+}
+
+/// Data for a terminal, through the user's pager. Without one that works, it is simply printed.
+pub fn paged(text: &str) {
+    let pager = std::env::var("PAGER").ok();
+    let pager = pager.or(which::which("less").ok().map(|_| "less".into())).filter(|pager| !pager.trim().is_empty());
+    let page = |pager: String| {
+        let mut command = Command::new("/bin/sh");
+        // less keeps the colours, and does not take over the screen for a short text.
+        command.arg("-c").arg(pager).env("LESS", std::env::var_os("LESS").unwrap_or("FRX".into()));
+        let mut child = command.stdin(Stdio::piped()).spawn().ok()?;
+        let _ = child.stdin.take()?.write_all(&painted(&std::io::stdout(), text).ok()?);
+        child.wait().ok().filter(|status| status.code() != Some(127))
+    };
+    if pager.and_then(page).is_none() {
+        data(text);
+    }
+}
+
+/// A diff that is safe to show, in colour.
+pub fn diff(text: &str) -> String {
+    let colour = |(part, line)| match part {
+        DiffLine::Header => paint(BOLD, line),
+        DiffLine::Hunk => paint(AnsiColor::Cyan.on_default(), line),
+        DiffLine::Added => paint(AnsiColor::Green.on_default(), line),
+        DiffLine::Removed => paint(AnsiColor::Red.on_default(), line),
+        DiffLine::Context => String::from(line),
+    };
+    diff_lines(text).map(colour).collect::<Vec<_>>().join("\n")
+}
+
+fn end_unless_written(written: std::io::Result<()>) {
+    match written {
         Ok(()) => {}
         Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => std::process::exit(0),
         Err(failure) => {
@@ -79,6 +125,9 @@ pub fn remarks(remarks: &[String]) {
 }
 
 pub fn error(error: &Error) {
+    if error.exit == Exit::NotMet {
+        return note(&error.cause);
+    }
     if error.exit != Exit::UserNeeded {
         let text = error.to_string();
         let label = |line: &str| match line.split_once(": ") {

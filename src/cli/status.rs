@@ -2,7 +2,7 @@ use super::output::{self, BOLD, DIM, Format, header, paint, plain};
 use crate::{
     error::Result,
     link::Link,
-    model::{AgentState, op::Subject},
+    model::{AgentState, Check, op::Subject},
     project::Project,
     text,
     view::{AgentStatus, Status},
@@ -43,6 +43,12 @@ pub fn describe(status: &Status) -> String {
     )];
     lines.extend(status.goal.iter().map(|goal| format!("Goal: {}", text::clip(&text::line(goal), 200))));
     lines.extend(status.pending.iter().map(|pending| format!("Change pending: {pending}")));
+    let check = status.check.iter().map(Check::words).chain(status.checking.then(|| "running now".into()));
+    lines.extend(
+        Some(check.collect::<Vec<_>>().join("; "))
+            .filter(|words| !words.is_empty())
+            .map(|words| format!("Verify: {words}")),
+    );
     let row = |agent: &AgentStatus| {
         let behind = agent.board_revision < status.board_revision && agent.ready;
         [
@@ -65,6 +71,16 @@ pub fn describe(status: &Status) -> String {
     let denials = text::join(denials);
     if !denials.is_empty() {
         lines.push(format!("\nCalls denied without asking you: {denials}. `teamctl log` has each."));
+    }
+    if !status.strays.is_empty() {
+        lines.push(format!(
+            "\n{}",
+            paint(AnsiColor::Yellow.on_default().bold(), "Stray changes, to files that the agent may not edit:")
+        ));
+    }
+    for change in &status.strays {
+        let undo = paint(BOLD, &format!("teamctl undo --change {}", change.id));
+        lines.push(format!("  {}: {}\n    → {undo}", change.author(), change.file_list()));
     }
     if !status.needs.is_empty() {
         lines

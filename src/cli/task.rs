@@ -1,15 +1,19 @@
 use super::{
     output::{self, BOLD, DIM, Format, plain},
-    perform, text_or_stdin,
+    perform,
+    review::stat,
+    text_or_stdin,
 };
 use crate::{
     error::Result,
-    link::Link,
+    link::{Link, review},
     model::{
-        Task, TaskId, op,
+        Check, Selection, Task, TaskId, op,
         op::{Op, Subject},
     },
     project::Project,
+    text,
+    view::Review,
 };
 use serde_json::{Value, json};
 
@@ -28,6 +32,11 @@ pub struct Tasks {
 enum Action {
     /// List the tasks (the default)
     List,
+    /// Show a task's author, corrections, reports, files and checks
+    Show {
+        #[arg(value_name = "N")]
+        task: TaskId,
+    },
     /// Give an agent a task, which stays in its briefing until it is done
     Assign {
         agent: String,
@@ -67,6 +76,7 @@ impl Tasks {
             Action::Done { task, summary } => op::TaskDone { task, summary: summary.unwrap_or_default() }.into(),
             Action::Reopen { task, reason } => op::TaskReopen { task, reason: text_or_stdin(reason)? }.into(),
             Action::Cancel { task } => op::TaskCancel { task }.into(),
+            Action::Show { task } => return show(project, task, self.format),
             Action::List => {
                 let tasks: Vec<Task> = Link::open(project)?.read(Subject::Tasks)?;
                 let row = |task: &Task| {
@@ -85,6 +95,31 @@ impl Tasks {
         };
         perform(project, op)
     }
+}
+
+fn show(project: &Project, id: TaskId, format: Format) -> Result<()> {
+    let review = review::of(project, Selection::Task(id))?;
+    let patches = review::patches(project, &review)?;
+    let Review { task: Some(task), changes, diffed, checks, .. } = review else { return Ok(()) };
+    let mut json = as_json(&task);
+    json["files"] = patches.iter().map(|patch| patch.file.path.as_str()).collect();
+    json["changes"] = json!(changes.iter().map(|change| change.id).collect::<Vec<_>>());
+    json["checks"] = json!(checks);
+    format.show(&json, |_| {
+        let heading = |words: &str| output::paint(BOLD, words);
+        let section = |title: &str, body: &str| format!("\n\n{}\n  {}", heading(title), body.replace('\n', "\n  "));
+        let mut shown = heading(&format!("Task {id} for {}, {}", task.owner, task.standing()));
+        shown += &format!("\n  {}", output::indented(&task.story(), 2));
+        shown += &section("Files", &if patches.is_empty() { "None.".into() } else { stat(&patches) });
+        let undone: Vec<_> =
+            changes.iter().filter(|change| diffed.contains(&change.id) && change.undone_by.is_some()).collect();
+        if !undone.is_empty() {
+            shown += &format!("\n  Undone since: change {}", text::join(undone.iter().map(|change| change.id)));
+        }
+        let checks: Vec<_> = checks.iter().map(Check::story).collect();
+        shown + &section("Verify", &if checks.is_empty() { "Not run for this task.".into() } else { checks.join("\n") })
+    });
+    Ok(())
 }
 
 /// The task, and beside its history the two parts of it that a script most often wants.

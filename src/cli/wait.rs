@@ -1,6 +1,6 @@
 use super::output;
 use crate::{
-    error::{Error, Result},
+    error::{Error, Exit, Result},
     link::Link,
     model::op::Subject,
     project::Project,
@@ -46,12 +46,14 @@ impl Wait {
                 Some(local.read::<Status>(Subject::Team)?).filter(|status| status.goal_done).ok_or(Error::team_down())?
             }
         };
-        match &status.summary {
-            Some(summary) => {
-                output::data(summary);
-                Ok(())
-            }
-            None => Error::all(status.needs.iter().map(NeedView::error).collect()),
+        let Some(result) = &status.result else {
+            return Error::all(status.needs.iter().map(NeedView::error).collect());
+        };
+        output::data(&result.summary);
+        if !result.met {
+            return Err(Error::new(result.verdict(), "").exit(Exit::NotMet));
         }
+        output::note(&result.verdict());
+        Ok(())
     }
 }

@@ -23,9 +23,10 @@ impl Grant {
 
 impl Config {
     pub fn grants(&self) -> Vec<Grant> {
-        let grant = |content: String| Grant { shown: text::line(&content), content };
+        let grant = |content: String| Grant { shown: text::name(&content), content };
         let mut grants = Vec::new();
         grants.extend((!self.notify.is_empty()).then(|| grant(format!("notify = {}", json!(self.notify)))));
+        grants.extend(self.verify.commands.iter().map(|command| grant(format!("verify {}", json!(command)))));
         for role in &self.roles {
             let Role { name, profile, .. } = role;
             let mode = profile.permission_mode.filter(|mode| mode.asks_less());

@@ -96,6 +96,12 @@ table!(TeamTable {
     unattended: bool = false,
     /// A program and its arguments. It is run with a line of text appended when the team needs you.
     notify: Vec<Text> = Vec::new(),
+    /// Shell commands that teamctl runs itself: at the start, after a task that changed files, and at the goal.
+    verify: Vec<Text> = Vec::new() => Unset::Means("nothing is checked"),
+    /// How long each of them may take, from `1s` to `24h`.
+    verify_timeout: Wait = Wait(Duration::from_mins(10)),
+    /// Keep the project's files around every tool call that can write, for `changes`, `diff` and `undo`.
+    checkpoints: bool = true,
 });
 
 table!(RoleTable {

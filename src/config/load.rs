@@ -1,7 +1,7 @@
 //! Builds the team from team.toml, and finds every error in one pass.
 
 use super::{
-    CLOSED_FOLDERS, Config, Connection, Source,
+    CLOSED_FOLDERS, Config, Connection, Source, Verify,
     keys::{ConnectionTable, RoleTable, Table, TeamTable},
     reader::{self, Reader},
     role::Roles,
@@ -126,6 +126,11 @@ impl Reader<'_> {
         let whiteboard = self.board_path("whiteboard", &team.whiteboard, &mut taken);
         let discussions = self.board_path("discussions", &team.discussions, &mut taken);
         let archive = self.output_path("archive", &team.archive, &mut taken).unwrap_or_default();
+        let verify = Verify {
+            commands: self.commands("verify", &team.verify, &roles),
+            time_limit: team.verify_timeout.0,
+            env: defaults.env.0.iter().map(|(name, value)| (name.get_ref().clone(), value.clone())).collect(),
+        };
         let folder_name = self.root.file_name().unwrap_or("team".as_ref()).to_string_lossy();
         Config {
             root: self.root.into(),
@@ -145,10 +150,35 @@ impl Reader<'_> {
             budget_usd: team.budget_usd.map(|amount| amount.0),
             unattended: team.unattended,
             notify: strings(&team.notify).collect(),
+            verify,
+            checkpoints: team.checkpoints,
             roles: roles.list,
             connections,
             own_files,
         }
+    }
+
+    /// Shell commands that teamctl runs itself.
+    fn commands(&mut self, key: &str, given: &[Text], roles: &Roles) -> Vec<String> {
+        for command in given {
+            if command.get_ref().trim().is_empty() || command.get_ref().contains('\0') {
+                self.error(command.span(), format!("`{key}` has a text that is no command"), "remove it from the list");
+            }
+        }
+        if let Some((first, role)) =
+            given.first().zip(roles.list.iter().find(|role| role.profile.sandbox && !role.writes.is_empty()))
+        {
+            let cause = format!(
+                "`{key}` would run what role `{}` writes outside the sandbox that the role is kept in",
+                role.name
+            );
+            self.error(
+                first.span(),
+                cause,
+                format!("remove `{key}` and have an agent run the commands, or turn `sandbox` off"),
+            );
+        }
+        given.iter().map(|command| command.get_ref().trim().to_owned()).collect()
     }
 
     fn board_path(&mut self, key: &str, named: &Text, taken: &mut Vec<PathBuf>) -> PathBuf {

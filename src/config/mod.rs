@@ -57,10 +57,21 @@ pub struct Config {
     pub budget_usd: Option<f64>,
     pub unattended: bool,
     pub notify: Vec<String>,
+    pub verify: Verify,
+    pub checkpoints: bool,
     pub roles: Vec<Role>,
     pub connections: Vec<Connection>,
     /// The files and folders that define the team or set up its tools, with links resolved.
     pub own_files: Vec<PathBuf>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Verify {
+    pub commands: Vec<String>,
+    /// For each command.
+    pub time_limit: Duration,
+    /// The `env` of `[defaults]`, so that they run as an agent's would.
+    pub env: Vec<(String, String)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -147,6 +158,7 @@ impl Config {
             closed_folders: CLOSED_FOLDERS,
             scopes: self.roles.iter().map(|role| (&role.name, &role.writes)).collect(),
             role: role.map(|role| &role.name),
+            is_lead: *agent == self.lead,
             allowed: role.into_iter().flat_map(|role| &role.profile.allow).filter_map(Rule::commands).collect(),
         }
     }
@@ -188,6 +200,9 @@ impl Config {
             ("stall_after", self.stall_after != other.stall_after),
             ("budget_usd", self.budget_usd != other.budget_usd),
             ("notify", self.notify != other.notify),
+            ("verify", self.verify.commands != other.verify.commands),
+            ("verify_timeout", self.verify.time_limit != other.verify.time_limit),
+            ("checkpoints", self.checkpoints != other.checkpoints),
         ];
         keys.into_iter().filter(|(_, differs)| *differs).map(|(key, _)| key.into()).collect()
     }

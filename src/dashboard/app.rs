@@ -3,10 +3,11 @@
 use crate::{
     error::{Error, Result},
     model::{
-        AgentName, Entry, Frame, LogEntry, LogKind, Modes, Revision, Row, Size, Task, Time, Topic, TopicId, op::Op,
+        AgentName, Change, ChangeId, Entry, Frame, LogEntry, LogKind, Modes, Revision, Row, Selection, Size, Task,
+        Time, Topic, TopicId, op::Op,
     },
     text,
-    view::{AgentStatus, BoardView, LOG_LENGTH, MessageView, NeedView, Reply, Status, Update},
+    view::{AgentStatus, BoardView, LOG_LENGTH, MessageView, NeedView, Reply, Review, Status, Update},
 };
 use ratatui::layout::Rect;
 use std::collections::{BTreeMap, VecDeque};
@@ -16,6 +17,7 @@ pub enum Event {
     Update(Box<Update>),
     Frame(AgentName, Frame),
     Outcome(Box<Result<Reply>>),
+    Diff(WantedDiff, Result<String>),
     Caption((String, String)),
     /// The team could not be followed.
     Lost(Error),
@@ -42,7 +44,11 @@ pub enum View {
     Tasks,
     Feed,
     Timeline,
+    Changes,
 }
+
+/// What a diff is of, and the last change that it may depend on.
+pub type WantedDiff = (Selection, ChangeId);
 
 #[derive(Default)]
 pub enum Mode {
@@ -96,6 +102,10 @@ pub struct App {
     pub board: BoardView,
     pub topics: Vec<Topic>,
     pub tasks: Vec<Task>,
+    /// The run's latest changes, and its checks.
+    pub review: Review,
+    /// The last diff that has come.
+    pub diff: Option<(Selection, String)>,
     pub log: VecDeque<LogEntry>,
     /// The log without the changes of state, which the timeline shows.
     pub feed: VecDeque<LogEntry>,
@@ -129,6 +139,8 @@ impl App {
             board: BoardView::default(),
             topics: Vec::new(),
             tasks: Vec::new(),
+            review: Review::default(),
+            diff: None,
             log: VecDeque::new(),
             feed: VecDeque::new(),
             screens: BTreeMap::new(),
@@ -156,6 +168,10 @@ impl App {
             Event::Lost(error) if self.status.agents.is_empty() => return Some(Command::Fail(error)),
             Event::Lost(error) => return self.handle(Event::Outcome(Box::new(Err(error)))),
             Event::Update(update) => self.update(*update),
+            Event::Diff(wanted, diff) if self.wanted_diff() == Some(wanted) => {
+                self.diff = Some((wanted.0, diff.unwrap_or_else(|error| error.to_string())))
+            }
+            Event::Diff(..) => {}
             Event::Caption((agent, text)) => {
                 if let Some((_, caption)) = &mut self.caption {
                     *caption = text;
@@ -167,7 +183,9 @@ impl App {
             }
             Event::Outcome(outcome) => match *outcome {
                 Ok(Reply::Messages(messages)) => self.open_popup(Mode::Inbox(*messages)),
-                Ok(Reply::Done(done)) => self.toast = Some((format!("{} {}", done.text, done.told), true)),
+                Ok(Reply::Done(done)) => {
+                    self.toast = Some((format!("{} {}", done.text.replace('\n', "; "), done.told), true))
+                }
                 Ok(_) => {}
                 Err(error) => {
                     self.toast =
@@ -189,7 +207,7 @@ impl App {
         None
     }
 
-    fn update(&mut self, Update { is_first, status, board, work, log }: Update) {
+    fn update(&mut self, Update { is_first, status, board, work, review, log }: Update) {
         // Keys must go on reaching the same agent, wherever it now stands in the list.
         let selected = self.agent().map(|agent| agent.name.clone());
         self.status = status;
@@ -205,6 +223,13 @@ impl App {
         if let Some((topics, tasks)) = work {
             self.topics = topics;
             self.tasks = tasks;
+        }
+        if let Some(review) = review {
+            // The newest is at the top, and the selection stays on its change.
+            let selected = self.change(self.selected(View::Changes)).map(|change| change.id);
+            self.review = review;
+            let row = self.review.changes.iter().rev().position(|change| Some(change.id) == selected);
+            self.cursor(View::Changes).selected = row.map_or(0, |row| row + 1);
         }
         if is_first {
             self.log.clear();
@@ -236,6 +261,11 @@ impl App {
             View::Topics => self.topics.len(),
             View::Tasks => self.tasks.len(),
             View::Feed => self.feed.len(),
+            // The first row is the whole run.
+            View::Changes => {
+                self.review.changes.len()
+                    + usize::from(!self.review.changes.is_empty() || !self.review.checks.is_empty())
+            }
         }
     }
 
@@ -253,6 +283,27 @@ impl App {
 
     pub fn agent(&self) -> Option<&AgentStatus> {
         self.status.agents.get(self.selected(View::Team))
+    }
+
+    /// The change in this row of its view.
+    pub fn change(&self, row: usize) -> Option<&Change> {
+        self.review.changes.iter().nth_back(row.checked_sub(1)?)
+    }
+
+    /// The changes that the selected row stands for.
+    pub fn selection(&self) -> Option<Selection> {
+        let row = self.selected(self.view);
+        match self.view {
+            View::Tasks => Some(Selection::Task(self.tasks.get(row)?.id)),
+            View::Changes if self.length(View::Changes) > 0 => {
+                Some(self.change(row).map_or(Selection::Run(None), |change| Selection::Change(change.id)))
+            }
+            _ => None,
+        }
+    }
+
+    pub fn wanted_diff(&self) -> Option<WantedDiff> {
+        self.selection().map(|what| (what, if let Selection::Change(id) = what { id } else { self.status.last_change }))
     }
 
     pub fn show(&mut self, view: View) {

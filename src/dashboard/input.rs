@@ -5,7 +5,7 @@ use super::{
     keys,
 };
 use crate::{
-    model::{Modes, op, op::Op},
+    model::{Modes, Selection, op, op::Op},
     text,
     view::{NeedView, Remedy},
 };
@@ -18,7 +18,7 @@ use tui_input::{InputRequest, backend::crossterm::EventHandler};
 /// Shown under `?`.
 pub const HELP: &[(&str, &str)] = &[
     ("↑ ↓  j k", "select; Home and End go to the ends"),
-    ("Tab  ← →  1-7", "change the view"),
+    ("Tab  ← →  1-8", "change the view"),
     ("Enter", "type into the selected agent's terminal"),
     ("Ctrl-\\", "come back from it"),
     ("n", "go to the next thing that needs you"),
@@ -29,6 +29,7 @@ pub const HELP: &[(&str, &str)] = &[
     ("r  s", "restart it; stop it"),
     ("p", "pause the team, or resume"),
     ("a  x", "add an entry; retire the selected one"),
+    ("z", "undo the selected change or task, or the whole run"),
     ("d", "decide the selected topic, or revise it"),
     ("u", "run `teamctl up`: apply an edit, or start again"),
     ("PgUp  PgDn", "scroll"),
@@ -205,6 +206,15 @@ impl App {
             KeyCode::Char('x') if view == View::Board => {
                 let entry = self.board.entries.get(self.selected(view))?.id;
                 return self.confirm(format!("Retire entry {entry}?"), op::BoardRetire { entry });
+            }
+            KeyCode::Char('z') => {
+                let what = self.selection()?;
+                let question = match what {
+                    Selection::Change(change) => format!("Undo change {change}?"),
+                    Selection::Task(task) => format!("Undo all that task {task} has changed?"),
+                    Selection::Run(_) => "Undo all the team's work in this run?".into(),
+                };
+                return self.confirm(question, op::Undo { what, dry_run: false });
             }
             KeyCode::Char('d') => {
                 self.show(View::Topics);

@@ -63,6 +63,7 @@ pub fn run(project: &Project, narration: Option<Narration>) -> Result<()> {
         terminal.draw(|frame| draw::draw(frame, &mut app)).map_err(failed)?;
         app.screens.retain(|agent, _| app.wanted.contains_key(agent));
         sources.view(&app.wanted);
+        sources.fetch_diff(app.wanted_diff());
     }
     Ok(())
 }

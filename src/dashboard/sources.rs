@@ -1,16 +1,17 @@
 //! The threads that bring the dashboard its events and carry out its commands. None of them can hold up a key.
 
-use super::app::{Command, Event};
+use super::app::{Command, Event, WantedDiff};
 use crate::{
     engine::{load_setup, untrusted},
     error::{Error, Result},
     link::{
-        Link,
+        Link, review,
         up::{self, Progress},
     },
     model::{AgentName, Size},
     project::Project,
     protocol::{Client, Kind, Packet, Request},
+    tree::FilePatch,
     view::{Done, Interest, Reply, Status, Update},
 };
 use std::{
@@ -25,6 +26,9 @@ pub struct Sources {
     /// Tells the thread that follows the team, when it has stopped, to look again.
     look_again: Sender<()>,
     viewers: BTreeMap<AgentName, Viewer>,
+    /// To the thread that makes diffs, and what it was last asked for.
+    diffs: Sender<WantedDiff>,
+    last_diff: Option<WantedDiff>,
 }
 
 /// A connection to one agent's terminal. Dropping it ends both its threads.
@@ -53,7 +57,13 @@ impl Sources {
             }
             Some(())
         });
-        (Self { project: project.clone(), events, look_again, viewers: BTreeMap::new() }, incoming)
+        let (diffs, wanted) = mpsc::channel();
+        let (made, diffed) = (events.clone(), project.clone());
+        thread::spawn(move || make_diffs(&diffed, &wanted, &made));
+        (
+            Self { project: project.clone(), events, look_again, viewers: BTreeMap::new(), diffs, last_diff: None },
+            incoming,
+        )
     }
 
     pub fn narrate(&self, captions: Receiver<(String, String)>) {
@@ -81,6 +91,13 @@ impl Sources {
             let _ = events.send(Event::Outcome(Box::new(outcome)));
             look_again.send(())
         });
+    }
+
+    pub fn fetch_diff(&mut self, wanted: Option<WantedDiff>) {
+        if let Some(wanted) = wanted.filter(|_| wanted != self.last_diff) {
+            let _ = self.diffs.send(wanted);
+        }
+        self.last_diff = wanted;
     }
 
     /// Connects to the terminals that are on screen, and to no others.
@@ -115,6 +132,18 @@ impl Viewer {
             client.frames().try_for_each(|frame| events.send(Event::Frame(agent.clone(), frame))).ok()
         });
         Self { size, packets }
+    }
+}
+
+/// Of those that have been asked for meanwhile, only the last is made.
+fn make_diffs(project: &Project, wanted: &Receiver<WantedDiff>, events: &SyncSender<Event>) -> Option<()> {
+    loop {
+        let first = wanted.recv().ok()?;
+        let latest = wanted.try_iter().last().unwrap_or(first);
+        let patches = review::of(project, latest.0).and_then(|review| review::patches(project, &review));
+        events
+            .send(Event::Diff(latest, patches.map(|patches| patches.iter().map(FilePatch::readable).collect())))
+            .ok()?;
     }
 }
 

@@ -55,6 +55,24 @@ fn app(agents: usize) -> App {
     ]);
     let entry = |(second, kind, from, text)| json!({"at": Time::from_second(second).unwrap(), "kind": kind, "from": from, "text": text, "state": (kind == "state").then_some(text)});
 
+    let change = |id, writer: &str, path: &str| Change {
+        id: ChangeId(id),
+        blame: Blame {
+            by: vec!["fe".into()],
+            writers: Vec::from_iter((!writer.is_empty()).then(|| writer.into())),
+            undoes: Vec::new(),
+        },
+        files: vec![FileChange { path: path.into(), kind: FileChangeKind::Modified }],
+        file_count: 1,
+        ..Change::default()
+    };
+    let failed = CommandResult {
+        command: "npm test".into(),
+        end: ExitCause::Status(1),
+        seconds: 1.0,
+        output: "1 failing".into(),
+    };
+    let check = Check { reasons: vec![CheckReason::Task(TaskId(1))], results: vec![failed], ..Check::default() };
     let mut app = App::new(jiff::tz::TimeZone::UTC, true);
     (app.seen, app.now) = (Some(Revision(1)), Time::from_second(60).unwrap());
     app.handle(Event::Update(Box::new(Update {
@@ -67,6 +85,11 @@ fn app(agents: usize) -> App {
             problem: None,
         }),
         work: Some((from_value(topics).unwrap(), from_value(tasks).unwrap())),
+        review: Some(Review {
+            changes: vec![change(1, "fe", "src/a.js"), change(2, "", "src/b.js")],
+            checks: vec![check],
+            ..Review::default()
+        }),
         log: from_value(log.map(entry).collect()).unwrap(),
     })));
     let look = Look { fg: Colour::Rgb(1, 2, 3), ..Look::default() };
@@ -108,6 +131,8 @@ fn each_view_at_the_smallest_size() {
     let mut app = app(3);
     for view in View::VARIANTS {
         app.show(*view);
+        let diff = "diff --git a/src/a.js b/src/a.js\n--- a/src/a.js\n+++ b/src/a.js\n@@ -1 +1 @@\n-old\n+new\n";
+        app.wanted_diff().into_iter().for_each(|wanted| drop(app.handle(Event::Diff(wanted, Ok(diff.into())))));
         insta::assert_snapshot!(view.to_string().to_lowercase(), text(&drawn(&mut app, 80, 24)));
     }
     press(&mut app, "?");
@@ -131,7 +156,7 @@ fn no_size_or_key_panics_and_no_colour_means_none() {
         for _ in 0..400 {
             press(
                 &mut app,
-                &random.choice("1234567jkhlgG?mdnxr\r\x1c\x1c日".chars().collect::<Vec<_>>()).unwrap().to_string(),
+                &random.choice("12345678jkhlgG?mdnxzr\r\x1c\x1c日".chars().collect::<Vec<_>>()).unwrap().to_string(),
             );
             let buffer = drawn(&mut app, random.u16(..200), random.u16(..40));
             assert!(buffer.content.iter().all(|cell| cell.fg == Color::Reset && cell.bg == Color::Reset));
@@ -151,6 +176,14 @@ fn keys_build_the_same_operations_as_the_commands() {
     assert_eq!(
         press(&mut app, "dArrow\r\rClear\r"),
         op(json!({"op": "topic_decide", "topic": 2, "decision": "Arrow", "reason": "Clear"}))
+    );
+    assert_eq!(
+        press(&mut app, "8zyjzy5zy"),
+        [json!({"op": "undo", "run": null}), json!({"op": "undo", "change": 2}), json!({"op": "undo", "task": 1})]
+            .map(op)
+            .into_iter()
+            .flatten()
+            .collect::<Vec<_>>()
     );
     assert_eq!(press(&mut app, "nq\x1cq"), [Command::Keys("fe".into(), b"q".into()), Command::Quit]);
 }

@@ -1,22 +1,57 @@
 //! The engine as agents meet it: hooks and tools.
 
-use super::{Engine, journal::AttemptError};
+use super::{Attempt, Engine, Work, journal::AttemptError};
 use crate::{
     briefing::Context,
     claude::hooks::CONTEXT_LIMIT,
     error::Error,
     model::{
-        AgentName, DeliveredContext, Digest, HookOutput, LaunchId, Refusal, Report,
-        op::{Op, OpKind},
+        AgentName, Caller, DeliveredContext, Digest, HookOutput, LaunchId, Reach, Refusal, Report, ReportedActivity,
+        op::OpKind,
     },
     protocol::{ToolResult, ToolUse},
     team::{HookDecision, Occasion},
     text,
+    view::Reply,
 };
 use serde_json::Value;
 use strum::VariantArray;
 
 impl Engine {
+    /// Takes a hook's report, with a checkpoint before a call that can write and after it.
+    pub fn hook(
+        &mut self,
+        agent: &AgentName,
+        launch: LaunchId,
+        report: Report,
+    ) -> Work<(HookOutput<String>, Option<DeliveredContext>)> {
+        let caller = |subagent: &Option<String>| Caller { agent: agent.clone(), subagent: subagent.clone() };
+        match report {
+            Report::ToolStarting { call, subagent } if call.reach != Reach::Nothing => {
+                let caller = caller(&subagent);
+                self.before_call(agent, call).map(self, move |engine, (call, has_checkpoint)| {
+                    let reach = call.reach.clone();
+                    let answer = engine.report(&caller.agent, launch, Report::ToolStarting { call, subagent });
+                    // With no checkpoint from before it, the call would be blamed for whatever had changed by then.
+                    if has_checkpoint && reach != Reach::Reading && !matches!(answer.0, HookOutput::Refuse(_)) {
+                        engine.checkpoints.with_calls(|calls| calls.open(caller, reach));
+                    }
+                    answer
+                })
+            }
+            Report::ToolsDone { ref subagent, .. } => {
+                let caller = caller(subagent);
+                self.close_calls(|_, open| *open == caller)
+                    .map(self, move |engine, ()| engine.report(&caller.agent, launch, report))
+            }
+            Report::Asking { ref subagent, .. } => {
+                self.checkpoints.with_calls(|calls| calls.mark_asking(&caller(subagent)));
+                Work::Done(self.report(agent, launch, report))
+            }
+            _ => Work::Done(self.report(agent, launch, report)),
+        }
+    }
+
     /// Takes an agent's report. If the output does not reach the agent, what it was to deliver must be reported back.
     pub fn report(
         &mut self,
@@ -25,6 +60,15 @@ impl Engine {
         report: Report,
     ) -> (HookOutput<String>, Option<DeliveredContext>) {
         self.set_clock();
+        match (&report, self.team().is_blocked(agent)) {
+            (Report::Activity(ReportedActivity::Blocked(_)), false) => {
+                self.checkpoints.with_calls(|calls| calls.set_blocked(agent, true))
+            }
+            (Report::Activity(ReportedActivity::Idle | ReportedActivity::Working(_)) | Report::Exited(_), true) => {
+                self.checkpoints.with_calls(|calls| calls.end_asking(agent))
+            }
+            _ => {}
+        }
         let is_call = matches!(report, Report::ToolStarting { .. });
         if !matches!(
             report,
@@ -47,6 +91,9 @@ impl Engine {
             HookDecision::Explain(refusal) => {
                 (HookOutput::Context(self.renderer().context(&Digest::default(), &[refusal], CONTEXT_LIMIT).text), None)
             }
+            HookDecision::Notice(body) => {
+                (HookOutput::Context(format!("[teamctl] {}", self.renderer().say(&body))), None)
+            }
             HookDecision::Allow => (HookOutput::Allow, None),
             HookDecision::EndLoop => (HookOutput::Halt(self.renderer().halted()), None),
             HookDecision::Rest => (HookOutput::Halt(self.renderer().turn_over()), None),
@@ -66,16 +113,23 @@ impl Engine {
 
     /// The tools that this agent may use.
     pub fn tools(&self, agent: &AgentName) -> Vec<Value> {
-        let allowed = OpKind::VARIANTS.iter().filter(|kind| self.team().may(&agent.into(), **kind).is_ok());
+        let allowed = OpKind::VARIANTS.iter().filter(|kind| self.team().has_tool(agent, **kind));
         allowed.map(|kind| self.renderer().tool(*kind)).collect()
     }
 
-    pub fn call(&mut self, agent: &AgentName, ToolUse { name, mut arguments }: ToolUse) -> ToolResult {
+    pub fn call(&mut self, agent: &AgentName, ToolUse { name, mut arguments }: ToolUse) -> Work<ToolResult> {
         arguments.insert("op".into(), name.into());
-        let op: Op = serde_json::from_value(arguments.into()).map_err(|error| {
-            self.renderer().say(&Refusal::BadArguments { problem: text::clip(&error.to_string(), 300) })
-        })?;
-        let result = self.perform(&agent.into(), &op);
+        let performed = match serde_json::from_value(arguments.into()) {
+            Ok(op) => self.perform(&agent.into(), op),
+            Err(error) => {
+                Work::Done(Err(Refusal::BadArguments { problem: text::clip(&error.to_string(), 300) }.into()))
+            }
+        };
+        let agent = agent.clone();
+        performed.map(self, move |engine, result| engine.tool_result(&agent, result))
+    }
+
+    fn tool_result(&mut self, agent: &AgentName, result: Attempt<Reply>) -> ToolResult {
         match result {
             Ok(reply) => Ok(self.renderer().listing(&reply)),
             Err(AttemptError::Refused(Refusal::Stale)) => {

@@ -4,8 +4,8 @@ use super::{Engine, boards::Boards};
 use crate::{
     error::{Error, Result},
     files,
-    model::{Actor, BoardFile},
-    text,
+    model::{Actor, BoardFile, Selection},
+    text, tree,
 };
 use std::{
     fs,
@@ -24,7 +24,13 @@ impl Engine {
         transaction.commit(self.renderers.for_agents())?;
 
         let log = self.ledger.store().log(self.team().run().log_start(), None, None)?;
-        let retrospective = self.team().retrospective(log.into_iter().map(|(_, entry)| entry).collect());
+        let changes = self.team().review(Selection::Run(None)).ok().filter(|_| self.team().run().started().is_some());
+        // A store that is lost or damaged must not keep the run from ending.
+        let changed = tree::files(&self.project.checkpoints(), &changes.unwrap_or_default().diffed).unwrap_or_default();
+        let retrospective = self.team().retrospective(log.into_iter().map(|(_, entry)| entry).collect(), changed);
+        if self.project.checkpoints().exists() {
+            let _ = self.open_store().and_then(|(store, _)| store.end_run());
+        }
         let folder = self.project.root.join(folder);
         files::write(&folder.join("retro.md"), &self.renderer().retro(&retrospective))?;
         self.move_board(BoardFile::Whiteboard, &folder.join("WHITEBOARD.md"))?;

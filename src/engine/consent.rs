@@ -1,12 +1,16 @@
 //! What a team.toml may do only once the user has agreed: its grants, and its use of files that have another purpose.
 
-use super::boards::{self, git};
+use super::{
+    boards::{self, git},
+    stored,
+};
 use crate::{
     board,
     config::{Config, Grant, ROLE_FOLDERS, keys::TeamTable},
     error::{Error, Exit, Result},
-    model::BoardFile,
+    model::{BoardFile, FileChange, FileList},
     project::Project,
+    team::Changes,
 };
 use std::{collections::BTreeSet, path::Path};
 
@@ -14,7 +18,20 @@ use std::{collections::BTreeSet, path::Path};
 pub fn untrusted(project: &Project, config: &Config) -> Vec<Grant> {
     let trusted = project.trusted();
     let grants = config.grants().into_iter().chain(foreign_outputs(config)).chain(unusual_prompts(config));
+    let changes = stored::<Changes>(project);
+    let grants = grants.chain(stray_edits(&changes, config));
     grants.filter(|grant| !trusted.contains(&grant.content)).collect()
+}
+
+/// A team file that changed while an agent's command was running is not taken for the user's edit.
+pub(super) fn stray_edits(changes: &Changes, config: &Config) -> impl Iterator<Item = Grant> {
+    changes.strays().filter_map(|change| {
+        let is_own = |file: &&FileChange| config.own_files.iter().any(|own| Path::new(&file.path).starts_with(own));
+        let files = Some(FileList::of(change.files.iter().filter(is_own), 0)).filter(|files| !files.is_empty())?;
+        let (id, by) = (change.id, change.author());
+        let shown = format!("{files} changed while a command of {by} was running; see `teamctl diff --change {id}`");
+        Some(Grant { shown, content: format!("change {id} at {}", change.at) })
+    })
 }
 
 /// Fails if an operation might write into files that the user has not given over to the team.

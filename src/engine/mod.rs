@@ -6,36 +6,42 @@ mod agents;
 mod archive;
 mod audit;
 mod boards;
+mod checkpoints;
 mod consent;
 mod journal;
 mod ledger;
 mod lessons;
 mod renderers;
+mod review;
 mod setup;
 #[cfg(test)]
 mod simulation;
 mod subscription;
 mod survivors;
+mod work;
 
 pub use audit::audit_boards;
 pub use consent::untrusted;
 pub use setup::load_setup;
 pub use subscription::Subscription;
 pub use survivors::{end_survivors, has_survivors};
+pub use work::Work;
 
+use self::checkpoints::Checkpoints;
 use crate::{
     briefing::Renderer,
     config::{Config, Setup},
     error::{Error, Result},
     files,
     model::{
-        Actor, Answer, JobEnd, JobId, Now, Refusal, Time, Told,
+        Actor, Answer, JobEnd, JobId, Now, Refusal, Time, Told, op,
         op::{Op, Subject},
     },
     project::{Lock, Project},
     store::Store,
     team::{Effect, Outcome, Stored, Team},
     text,
+    tree::Calls,
     view::{Done, NeedView, Reply, Status},
 };
 use boards::{BoardEditor, Boards};
@@ -48,10 +54,13 @@ use std::{rc::Rc, sync::Arc, time::Instant};
 /// An editor can save a file between our reading and our writing it. The operation then starts over, this often.
 const ATTEMPTS: usize = 10;
 
+type Attempt<T> = Result<T, AttemptError>;
+
 pub struct Engine {
     project: Project,
     ledger: Ledger,
     boards: Boards,
+    checkpoints: Checkpoints,
     renderers: Rc<Renderers>,
     edits: Edits,
     /// The zero of the `awake` clock.
@@ -66,9 +75,10 @@ impl Engine {
             files::remove_leftovers(&folder);
         }
         let boards = Boards::recall(ledger.observe());
+        let checkpoints = Checkpoints::new(&project, &setup.config);
         let renderers = Rc::new(Renderers::new(setup.config));
         let edits = Edits::new(setup.sources);
-        Ok(Self { project, ledger, boards, renderers, edits, opened: Instant::now(), _lock: lock })
+        Ok(Self { project, ledger, boards, checkpoints, renderers, edits, opened: Instant::now(), _lock: lock })
     }
 
     pub fn project(&self) -> &Project {
@@ -92,23 +102,42 @@ impl Engine {
         self.renderers.for_reader(reader).refuse(refusal)
     }
 
-    /// Carries out an operation. When this returns, it is stored; if it fails, nothing has changed.
-    pub fn ask(&mut self, actor: &Actor, op: &Op) -> Result<Reply> {
-        self.perform(actor, op).map_err(|error| self.explain(actor, error))
+    /// Carries out an operation. When it is done, it is stored; if it fails, nothing has changed.
+    pub fn ask(&mut self, actor: &Actor, op: Op) -> Work<Result<Reply>> {
+        let reader = actor.clone();
+        self.perform(actor, op).map(self, move |engine, reply| reply.map_err(|error| engine.explain(&reader, error)))
     }
 
-    fn perform(&mut self, actor: &Actor, op: &Op) -> Result<Reply, AttemptError> {
+    fn perform(&mut self, actor: &Actor, op: Op) -> Work<Attempt<Reply>> {
         self.set_clock();
-        self.team().authorise(actor, op)?;
-        let Op::Read(read) = op else { return self.retrying(|engine| engine.attempt(actor, op)) };
-        // Looking at the status of a team that is down changes no file.
-        self.look_at_boards(read.what != Subject::Team || self.team().is_running());
-        self.flush();
-        let outcome = self.team().read(actor, read)?;
-        self.reply(actor, outcome, &Told::default())
+        if let Err(refusal) = self.team().authorise(actor, &op) {
+            return Work::Done(Err(refusal.into()));
+        }
+        let actor = actor.clone();
+        self.checkpoint(self.reaches_before(&actor, &op)).and_then(self, move |engine, _| {
+            match engine.decide(&actor, &op) {
+                Ok((Outcome::Undo { blame, dry_run }, _)) => engine.undo(&actor, blame, dry_run),
+                Ok((Outcome::Diff(review), _)) => engine.diff_for_agent(*review),
+                decided => Work::Done(decided.and_then(|(outcome, told)| engine.reply(&actor, outcome, &told))),
+            }
+        })
     }
 
-    fn retrying<T>(&mut self, attempt: impl Fn(&mut Self) -> Result<T, AttemptError>) -> Result<T, AttemptError> {
+    fn decide(&mut self, actor: &Actor, op: &Op) -> Attempt<(Outcome, Told)> {
+        let outcome = match op {
+            Op::Read(read) => {
+                // Looking at the status of a team that is down changes no file.
+                self.look_at_boards(read.what != Subject::Team || self.team().is_running());
+                self.team().read(actor, read)
+            }
+            Op::Review(op::Review { what }) => self.team().review(*what).map(|review| Outcome::View(review.into())),
+            _ => return self.retrying(|engine| engine.attempt(actor, op)),
+        };
+        self.flush();
+        Ok((outcome?, Told::default()))
+    }
+
+    fn retrying<T>(&mut self, attempt: impl Fn(&mut Self) -> Attempt<T>) -> Attempt<T> {
         for _ in 0..ATTEMPTS {
             let result = attempt(self);
             if !matches!(result, Err(AttemptError::FileChanged)) {
@@ -118,7 +147,7 @@ impl Engine {
         Err(AttemptError::FileChanged)
     }
 
-    fn attempt(&mut self, actor: &Actor, op: &Op) -> Result<Reply, AttemptError> {
+    fn attempt(&mut self, actor: &Actor, op: &Op) -> Attempt<(Outcome, Told)> {
         if !matches!(op, Op::Stop(_) | Op::Pause(_) | Op::Inbox(_)) {
             self.need_root()?;
         }
@@ -140,15 +169,22 @@ impl Engine {
             Outcome::Accept => Ok(editor.accept()?.into()),
             outcome => Ok(outcome),
         })?;
-        self.reply(actor, outcome, &self.team().told_since(mark))
+        if let (Outcome::Done { answer: Answer::LessonApplied { file, .. }, .. }, Some(tree)) =
+            (&outcome, self.checkpoints.tree())
+        {
+            // If this fails, the next checkpoint sees the edit.
+            let _ = tree.record_users_edit(&self.project.root.join(file));
+            self.take_changes();
+        }
+        Ok((outcome, self.team().told_since(mark)))
     }
 
     /// Runs `change` on a copy of the team and of the boards. The copies, and `renderers`, take over if it is stored.
     fn transact<T>(
         &mut self,
         renderers: Rc<Renderers>,
-        change: impl FnOnce(&mut BoardEditor) -> Result<T, AttemptError>,
-    ) -> Result<T, AttemptError> {
+        change: impl FnOnce(&mut BoardEditor) -> Attempt<T>,
+    ) -> Attempt<T> {
         let mut boards = self.boards.clone();
         let mut transaction = self.ledger.begin();
         let (team, files) = transaction.team_and_files();
@@ -159,7 +195,7 @@ impl Engine {
         Ok(result)
     }
 
-    fn reply(&mut self, reader: &Actor, outcome: Outcome, told: &Told) -> Result<Reply, AttemptError> {
+    fn reply(&mut self, reader: &Actor, outcome: Outcome, told: &Told) -> Attempt<Reply> {
         let renderer = self.renderers.for_reader(reader);
         Ok(match outcome {
             Outcome::Done { answer, sent, .. } => {
@@ -174,7 +210,7 @@ impl Engine {
             Outcome::Messages(messages) => {
                 messages.iter().map(|message| renderer.view(message)).collect::<Vec<_>>().into()
             }
-            Outcome::View(Reply::Status(status)) => self.complete(*status).into(),
+            Outcome::View(Reply::Status(status)) => self.complete_status(*status).into(),
             Outcome::View(reply) => reply,
             Outcome::Lessons(lessons) => lessons::views(&self.project.root, self.renderer(), lessons)?.into(),
             Outcome::Archive => {
@@ -182,8 +218,10 @@ impl Engine {
                 self.archive()?;
                 Done::default().into()
             }
-            // `attempt` has made these into `Done`.
-            Outcome::Apply(_) | Outcome::Restore | Outcome::Accept => Done::default().into(),
+            // These have been carried out by now.
+            Outcome::Apply(_) | Outcome::Restore | Outcome::Accept | Outcome::Undo { .. } | Outcome::Diff(_) => {
+                Done::default().into()
+            }
         })
     }
 
@@ -198,7 +236,7 @@ impl Engine {
     }
 
     /// Adds what the rules cannot know.
-    fn complete(&mut self, mut status: Status) -> Status {
+    fn complete_status(&mut self, mut status: Status) -> Status {
         for agent in &mut status.agents {
             if let Some(at) = agent.resets_at {
                 agent.detail = format!("until {}: {}", text::local_time(at, "%a %H:%M"), agent.detail);
@@ -255,10 +293,21 @@ impl Engine {
         let may_write =
             || self.team().is_running() || consent::need_consent_to_write(&self.project, self.config()).is_ok();
         let repair = repair && may_write();
+        // After a crash, calls may be on record that were running when a board changed.
+        let tree = if self.boards.is_unseen() && Calls::load(self.project.open_calls()).has_left_over() {
+            self.tree()
+        } else {
+            self.checkpoints.tree().cloned()
+        };
         let mut files = FileJournal::default();
         let (team, renderer) = (self.ledger.observe(), self.renderers.for_agents());
-        BoardEditor { boards: &mut self.boards, team, files: &mut files, renderer }.look(repair);
+        let mut editor = BoardEditor { boards: &mut self.boards, team, files: &mut files, renderer };
+        let strays = tree.map(|tree| editor.hold_strays(&tree)).unwrap_or_default();
+        editor.look(repair);
         files.keep();
+        if strays > 0 {
+            self.take_changes();
+        }
     }
 
     fn need_root(&self) -> Result<(), Refusal> {

@@ -1,6 +1,6 @@
 //! Loading a whole team, `up`, and noticing that the team's files have been edited since.
 
-use super::{Engine, journal::AttemptError, renderers::Renderers, untrusted};
+use super::{Engine, consent::stray_edits, journal::AttemptError, renderers::Renderers, untrusted};
 use crate::{
     briefing, config,
     config::{Config, Setup, Sources},
@@ -8,7 +8,7 @@ use crate::{
     model::{Actor, AgentName, RestartLoss},
     protocol::Up,
     team::Team,
-    text,
+    text, tree,
     view::Plan,
 };
 use std::{path::Path, rc::Rc, sync::Arc};
@@ -54,7 +54,8 @@ impl Edits {
                 let changes: Vec<_> =
                     plan.changes().map(|(verb, names)| format!("{verb} {}", text::join(names))).collect();
                 let changes = if changes.is_empty() { "apply the edit".into() } else { changes.join("; ") };
-                Some(format!("`teamctl up` will {changes}"))
+                let doubts = stray_edits(team.changes(), team.config()).map(|grant| format!("{}. ", grant.shown));
+                Some(format!("{}`teamctl up` will {changes}", doubts.collect::<String>()))
             }
             _ => {
                 let wait = |name: &AgentName| match team.restart_would_lose(name) {
@@ -91,13 +92,24 @@ impl Engine {
             return Ok(Plan { write: self.boards.files_to_seed(config, self.team(), &rules)?, ..plan });
         }
         self.project.trust(untrusted(&self.project, config).iter().map(|grant| grant.content.as_str()))?;
+        // A board that an agent's command has changed is found before the files are read as they are.
+        self.look_at_boards(false);
+        let is_new_run = self.team().run().started().is_none();
+        let base = is_new_run.then(|| tree::git::commit(&config.root, "HEAD"));
+        let is_short_of_room =
+            self.project.checkpoints().metadata().is_ok_and(|store| store.len() > tree::SIZE_LIMIT / 2);
         let write = self.transact(renderers, |editor| {
             editor.team.adopt(config.clone());
             let written = editor.seed(goal.as_deref())?;
             editor.team.bring_up(goal);
+            if let Some(base) = base {
+                editor.team.set_base(base);
+                editor.team.forget_old_runs(is_short_of_room);
+            }
             Ok(written)
         })?;
         self.edits = Edits::new(setup.sources.clone());
+        self.checkpoints.adopt(&self.project, config);
         Ok(Plan { write, ..plan })
     }
 }

@@ -206,7 +206,7 @@ impl World<'_> {
     }
 
     fn tool_boundary(&mut self, agent: &'static str) {
-        match self.hook(agent, Report::ToolsDone { batch: ToolBatch::default(), subagent: false }) {
+        match self.hook(agent, Report::ToolsDone { batch: ToolBatch::default(), subagent: None }) {
             HookDecision::Halt => self.end_turn(agent, None),
             _ => self.prompt(agent, false),
         }

@@ -10,6 +10,9 @@ use crate::{
 /// An update has this many columns of a long message. `teamctl log` has all of it.
 const LOG_TEXT: usize = 4000;
 
+/// An update has this many of the run's latest changes. `teamctl changes` has all.
+const CHANGES: usize = 300;
+
 pub struct Subscription {
     interest: Interest,
     /// The last status that was sent, and where the log ended then.
@@ -28,7 +31,7 @@ impl Engine {
         if subscription.sent.is_none() {
             self.look_at_boards(false);
         }
-        let now = (self.complete(self.team().status()), self.ledger.store().log_end());
+        let now = (self.complete_status(self.team().status()), self.ledger.store().log_end());
         if subscription.sent.as_ref() == Some(&now) {
             return None;
         }
@@ -39,6 +42,8 @@ impl Engine {
             let work_changed = before.is_none_or(|(before, _)| before.changes != status.changes);
             update.board = board_changed.then(|| self.team().board_view());
             update.work = work_changed.then(|| self.team().topics_and_tasks());
+            let has_changed_files = before.is_none_or(|(before, _)| before.last_change != status.last_change);
+            update.review = (work_changed || has_changed_files).then(|| self.team().latest_changes(CHANGES));
             update.log = self.log_since(before.map_or(self.team().run().log_start(), |(_, position)| *position));
         }
         subscription.sent = Some(now);

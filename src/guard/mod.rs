@@ -8,6 +8,7 @@ mod programs;
 mod scope;
 mod shell;
 mod syntax;
+mod wrappers;
 
 pub use git::CommandPattern;
 pub use policy::Policy;

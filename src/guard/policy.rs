@@ -1,7 +1,7 @@
 //! Judging one agent's tool call.
 
 use super::{CommandPattern, Scope};
-use crate::model::{GitCommand, Objection, RoleName, Target, ToolCall};
+use crate::model::{GitAction, GitCommand, GitHarm, Objection, RoleName, Target, ToolCall};
 use std::path::{Path, PathBuf};
 
 /// What one agent may change. Paths are relative to `root`.
@@ -18,6 +18,8 @@ pub struct Policy<'a> {
     pub scopes: Vec<(&'a RoleName, &'a Scope)>,
     /// The agent's own role. One that has left the team has none.
     pub role: Option<&'a RoleName>,
+    /// The lead may commit anyone's files, by name.
+    pub is_lead: bool,
     /// The commands that team.toml allows the agent.
     pub allowed: Vec<CommandPattern>,
 }
@@ -25,11 +27,38 @@ pub struct Policy<'a> {
 impl Policy<'_> {
     /// The first thing in the call that the agent may not do.
     pub fn objection(&self, call: &ToolCall) -> Option<Objection> {
-        let is_allowed = |command: &GitCommand| self.allowed.iter().any(|pattern| pattern.exempts(command));
-        if let Some(command) = call.discards.iter().find(|command| !is_allowed(command)) {
-            return Some(Objection::Discards { subcommand: command.subcommand.clone() });
+        let to_git = call.git.iter().find_map(|command| self.objection_to_git(command));
+        to_git.or_else(|| call.writes.iter().find_map(|target| self.objection_to_write(target)))
+    }
+
+    /// Whether the agent may edit the file at this relative path.
+    pub fn may_edit(&self, path: &Path) -> bool {
+        self.objection_to_write(&Target { path: self.root.join(path), ..Target::default() }).is_none()
+    }
+
+    fn objection_to_git(&self, command: &GitCommand) -> Option<Objection> {
+        let refused = |harm| {
+            let command = GitCommand { action: GitAction::Refused(harm), ..command.clone() };
+            let is_allowed = self.allowed.iter().any(|pattern| pattern.exempts(&command));
+            (!is_allowed).then_some(Objection::Git { subcommand: command.subcommand, harm })
+        };
+        match &command.action {
+            GitAction::Refused(harm) => refused(*harm),
+            GitAction::Stages(targets) if targets.iter().any(|target| self.root.starts_with(&target.path)) => {
+                refused(GitHarm::Sweeps)
+            }
+            GitAction::Stages(targets) if !self.is_lead => {
+                let others = targets.iter().find(|target| !self.is_all_own(target))?;
+                Some(Objection::StagesOthers {
+                    path: others.path.strip_prefix(self.root).unwrap_or(&others.path).into(),
+                })
+            }
+            GitAction::Stages(_) | GitAction::Commits { .. } | GitAction::Amends => None,
         }
-        call.writes.iter().find_map(|target| self.objection_to_write(target))
+    }
+
+    fn is_all_own(&self, target: &Target) -> bool {
+        target.path.starts_with(self.root) && self.objection_to_write(target).is_none()
     }
 
     fn objection_to_write(&self, target: &Target) -> Option<Objection> {
@@ -46,6 +75,14 @@ impl Policy<'_> {
         let is_role_file = is_in_role_folder && path.extension().is_some_and(|end| end.eq_ignore_ascii_case("md"));
         if is_closed || is_role_file || touches(self.archive) || self.team_files.iter().any(|file| touches(file)) {
             return Some(Objection::TeamFile { path: path.into() });
+        }
+        // Builds and tests write where git ignores. A file of secrets is ignored for another reason.
+        if target.is_ignored && !path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".env")) {
+            return None;
+        }
+        let held = |file: &PathBuf| self.objection_to_write(&Target { path: file.clone(), ..Target::default() });
+        if !target.holds.is_empty() {
+            return target.holds.iter().find_map(held);
         }
         let covers = |scope: &Scope| match target.is_folder {
             true => scope.allows_folder(path) != Some(false),

@@ -5,27 +5,46 @@
 
 use super::{
     git,
+    git::Use,
     shell::{self, Step, Word},
+    wrappers,
 };
 use crate::{
     files,
-    model::{Target, ToolCall},
+    model::{GitAction, GitCommand, Reach, Target, ToolCall},
 };
-use std::path::{Path, PathBuf};
+use std::{
+    mem,
+    path::{Path, PathBuf},
+};
 
-/// Programs that only run the rest of their arguments.
-const WRAPPERS: &[&str] = &["time", "env", "command", "exec", "sudo", "nohup"];
+/// Programs that change no file, whatever their arguments.
+const READERS: &[&str] = &[
+    "[", "cat", "cd", "cut", "date", "diff", "du", "echo", "false", "grep", "head", "jq", "ls", "nl", "printf", "pwd",
+    "rg", "sleep", "stat", "tail", "test", "tr", "true", "wc", "which",
+];
+const FIND_ACTIONS: &[&str] = &["-delete", "-exec", "-ok", "-fprint", "-fls"];
 /// How many `sh -c` scripts inside each other are looked into.
 const SCRIPT_DEPTH: u8 = 3;
 
 pub fn target(folder: &Path, path: &str) -> Target {
     let home = path.strip_prefix("~/").and_then(|rest| Some(std::env::home_dir()?.join(rest)));
     let path = files::resolve(&home.unwrap_or_else(|| folder.join(path)));
-    Target { is_folder: path.is_dir(), path }
+    Target { is_folder: path.is_dir(), path, ..Target::default() }
+}
+
+/// The same, but for a link it is the link itself.
+fn entry(folder: &Path, path: &str) -> Target {
+    let whole = folder.join(path);
+    match whole.parent().zip(whole.file_name()).filter(|_| whole.is_symlink()) {
+        Some((parent, name)) => Target { path: files::resolve(parent).join(name), ..Target::default() },
+        None => target(folder, path),
+    }
 }
 
 pub fn effects(script: &str, folder: &Path) -> ToolCall {
-    let mut reader = Reader { folder: Some(folder.into()), call: ToolCall::default() };
+    let mut reader =
+        Reader { folder: Some(folder.into()), call: ToolCall { reach: Reach::Reading, ..ToolCall::default() } };
     reader.read(script, SCRIPT_DEPTH);
     reader.call
 }
@@ -42,7 +61,8 @@ impl Reader {
         for step in shell::steps(script) {
             match step {
                 Step::Run(words) => self.run(&words, depth),
-                Step::Write(path) => self.write(&path),
+                Step::Write(Some(path)) => self.write(&path),
+                Step::Write(None) | Step::Unknown => self.call.reach = Reach::Anywhere,
                 Step::EnterSubshell => outer_folders.push(self.folder.clone()),
                 Step::LeaveSubshell => self.folder = outer_folders.pop().flatten(),
             }
@@ -50,21 +70,29 @@ impl Reader {
     }
 
     fn write(&mut self, path: &str) {
+        if path != "/dev/null" {
+            self.call.reach = Reach::Anywhere;
+        }
         let folder = self.folder.as_deref().or(path.starts_with('/').then_some(Path::new("/")));
         self.call.writes.extend(folder.filter(|_| !path.is_empty()).map(|folder| target(folder, path)));
     }
 
     fn run(&mut self, words: &[Word], depth: u8) {
-        let is_wrapper =
-            |word: &&Word| word.as_deref().is_some_and(|word| WRAPPERS.contains(&word) || word.contains('='));
-        let words: Vec<_> = words.iter().skip_while(is_wrapper).map(Option::as_deref).collect();
-        let [Some(program), arguments @ ..] = &words[..] else { return };
-        let program = program.rsplit('/').next().unwrap_or_default();
+        // It may change anything, unless it is known not to.
+        let reach = mem::replace(&mut self.call.reach, Reach::Anywhere);
+        let words: Vec<_> = words.iter().map(Option::as_deref).collect();
+        let words = wrappers::unwrapped(&words);
+        let [Some(program), arguments @ ..] = words else { return };
+        let (is_path, program) = (program.contains('/'), program.rsplit('/').next().unwrap_or_default());
         let is_flag = |word: &Option<&str>| word.is_some_and(|word| word.starts_with('-'));
         let flags: Vec<_> = arguments.iter().copied().filter(is_flag).flatten().collect();
         let operands: Vec<_> = arguments.iter().copied().filter(|word| !is_flag(word)).collect();
         let names_target = flags.iter().any(|flag| flag.starts_with("-t") || flag.starts_with("--target"));
-        self.call.runs_sed |= program == "sed";
+        let finds =
+            program == "find" && !flags.iter().any(|flag| FIND_ACTIONS.iter().any(|start| flag.starts_with(start)));
+        if !is_path && (READERS.contains(&program) || finds) || program == "git" {
+            self.call.reach = reach;
+        }
         self.call.sleeps |= program == "sleep";
         match (program, &operands[..]) {
             ("cd" | "pushd" | "popd", _) => {
@@ -93,10 +121,40 @@ impl Reader {
                 }
             }
             ("git", _) => {
-                let arguments: Vec<_> = arguments.iter().map(|word| word.unwrap_or("$UNKNOWN")).collect();
-                self.call.discards.extend(git::discards(&arguments));
+                self.git(&arguments.iter().map(|word| word.unwrap_or(git::UNKNOWN)).collect::<Vec<_>>(), depth)
             }
             _ => {}
+        }
+    }
+
+    fn git(&mut self, arguments: &[&str], depth: u8) {
+        let Some(invocation) = git::invocation(arguments) else { return };
+        if !git::only_reads(&invocation) {
+            self.call.reach = Reach::Anywhere;
+        }
+        let git::Invocation { folders, subcommand, rest } = invocation;
+        let enter = |from: PathBuf, to: &&str| target(&from, to).path;
+        let folder = self.folder.clone().zip(folders).map(|(start, folders)| folders.iter().fold(start, enter));
+        if ["rm", "mv"].contains(&subcommand) && !rest.iter().any(|word| ["--cached", "-n", "--dry-run"].contains(word))
+        {
+            let words =
+                [&subcommand].into_iter().chain(rest).map(|word| (*word != git::UNKNOWN).then(|| word.to_string()));
+            let outer = mem::replace(&mut self.folder, folder.clone());
+            self.run(&words.collect::<Vec<_>>(), depth);
+            self.folder = outer;
+        }
+        for used in git::uses(subcommand, rest) {
+            let action = match used {
+                Use::Harms(harm) => GitAction::Refused(harm),
+                Use::Commits { takes_index } => GitAction::Commits { takes_index },
+                Use::Amends => GitAction::Amends,
+                Use::Stages(paths) => {
+                    let known = paths.into_iter().filter(|path| *path != git::UNKNOWN && !path.contains(['*', '?']));
+                    GitAction::Stages(known.filter_map(|path| Some(entry(folder.as_deref()?, path))).collect())
+                }
+            };
+            let line = [&["git", subcommand], rest].concat().join(" ");
+            self.call.git.push(GitCommand { subcommand: subcommand.into(), line, folder: folder.clone(), action });
         }
     }
 
@@ -135,7 +193,7 @@ mod tests {
 
     #[test]
     fn plain_writes_are_found() {
-        let cases: [(&str, &[&str]); 13] = [
+        let cases: [(&str, &[&str]); 14] = [
             ("echo x >a 2>>'b c' &>d; cat e | tee -a f", &["a", "b c", "d", "f"]),
             ("(cd src && rm -f ../a b); X=1 mv c d", &["a", "src/b", "d", "c"]),
             ("bash -c \"echo > a\"; echo `touch b` $(cp x c)", &["a", "b", "c"]),
@@ -149,6 +207,10 @@ mod tests {
             ("echo > app/\\$b; rm app/\\[a\\]/p 'c*'", &["app/$b", "app/[a]/p", "c*"]),
             ("git commit -m \"$(cat <<'EOF'\nit's (a) \"fix\nEOF\n)\" && rm a", &["a"]),
             ("> a; ! touch b", &["a", "b"]),
+            (
+                "timeout 5s rm a; env -u X Y=1 nice rm b; git -C src mv c d; git rm --cached e",
+                &["a", "b", "src/d", "src/c"],
+            ),
         ];
         for (command, expected) in cases {
             assert_eq!(writes(command), expected, "{command}");
@@ -168,6 +230,21 @@ mod tests {
         ];
         for command in commands {
             assert_eq!(writes(command), [""; 0], "{command}");
+        }
+    }
+
+    #[test]
+    fn only_a_script_of_known_readers_is_taken_to_change_nothing() {
+        let reach = |script| effects(script, "/nowhere".as_ref()).reach;
+        for script in
+            ["sleep 5", "cd a && ls -l | grep b 2>/dev/null", "git -C a diff 2>&1", "timeout 3 find . -name a"]
+        {
+            assert_eq!(reach(script), Reach::Reading, "{script}");
+        }
+        let others =
+            ["ls > $A", "ls >& a", "cat $(make)", "./ls", "find . -delete", "git diff --output=a", "git apply", "$A"];
+        for script in others.into_iter().chain(["npm test; ls", "ls 'a", "sh -c ls"]) {
+            assert_eq!(reach(script), Reach::Anywhere, "{script}");
         }
     }
 

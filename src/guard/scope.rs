@@ -86,11 +86,6 @@ impl Scope {
         let mut later = self.rules[base.map_or(0, |at| at + 1)..].iter();
         (!later.any(|rule| rule.grants() != verdict && rule.may_reach(folder))).then_some(verdict)
     }
-
-    /// The `!` patterns that no later pattern undoes, relative to the root.
-    pub fn exclusions(&self) -> impl Iterator<Item = String> {
-        self.rules.iter().rev().take_while(|rule| !rule.grants()).map(Rule::anchored)
-    }
 }
 
 impl From<Vec<String>> for Scope {

@@ -11,7 +11,9 @@ pub enum Step {
     /// A program and its arguments.
     Run(Vec<Word>),
     /// Output is redirected into this file.
-    Write(String),
+    Write(Word),
+    /// Part of the script could not be made out.
+    Unknown,
     /// Until the matching `LeaveSubshell`, a change of folder does not reach the steps outside.
     EnterSubshell,
     LeaveSubshell,
@@ -26,10 +28,10 @@ enum Pending<'tree> {
 
 /// Of a script with a syntax error, the parts that can be made out.
 pub fn steps(script: &str) -> Vec<Step> {
-    let Some(script) = &Syntax::of(script) else { return Vec::new() };
+    let Some(script) = &Syntax::of(script) else { return vec![Step::Unknown] };
     // A list and not recursion, since a script can be nested to any depth.
     let mut pending = vec![Pending::Node(script.tree.root_node())];
-    let mut steps = Vec::new();
+    let mut steps = Vec::from_iter(script.tree.root_node().has_error().then_some(Step::Unknown));
     while let Some(next) = pending.pop() {
         match next {
             Pending::Step(step) => steps.push(step),
@@ -74,10 +76,13 @@ fn field<'tree>(node: Node<'tree>, name: &str) -> Vec<Node<'tree>> {
     node.children_by_field_name(name, &mut node.walk()).collect()
 }
 
-fn written_file(redirect: Node, script: &Syntax) -> Word {
+fn written_file(redirect: Node, script: &Syntax) -> Option<Word> {
     let writes =
         redirect.children(&mut redirect.walk()).any(|part| [">", ">>", ">|", "&>", "&>>"].contains(&part.kind()));
-    value(redirect.child_by_field_name("destination").filter(|_| writes)?, script)
+    let destination = redirect.child_by_field_name("destination")?;
+    // `>&` copies a descriptor, unless a file's name follows it.
+    let writes = writes || (script.text(redirect)?.contains(">&") && destination.kind() != "number");
+    writes.then(|| value(destination, script))
 }
 
 fn value(word: Node, script: &Syntax) -> Word {

@@ -1,5 +1,6 @@
 //! A front end's way to the team: through the supervisor if there is one, or else with an engine in its own process.
 
+pub mod review;
 pub mod up;
 
 use crate::{
@@ -67,7 +68,10 @@ impl Link {
     pub fn perform(&mut self, op: impl Into<Op>) -> Result<Reply> {
         match self {
             Self::Supervisor(client) => client.ask(&Request::Op(op.into())),
-            Self::Local(engine, _) => engine.ask(&Actor::User, &op.into()),
+            Self::Local(engine, _) => {
+                let work = engine.ask(&Actor::User, op.into());
+                engine.complete(work)
+            }
         }
     }
 

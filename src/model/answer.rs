@@ -1,6 +1,9 @@
 //! The result of an operation that was carried out. Each variant is a phrase under `[answer]` in phrases.toml.
 
-use super::ids::{Actor, AgentName, EntryId, LessonId, TaskId, TopicId};
+use super::{
+    Undone,
+    ids::{Actor, AgentName, EntryId, LessonId, TaskId, TopicId},
+};
 use serde::Serialize;
 
 /// `stopped` are those who will hear of it only at their next start.
@@ -26,6 +29,8 @@ pub enum Answer {
     Paused,
     Resumed,
     GoalDone,
+    GoalChecking,
+    Undone { undone: Undone, dry_run: bool },
     Retro,
     Lesson { lesson: LessonId },
     Finishing,

@@ -1,6 +1,7 @@
 //! What a message says. Each variant is a phrase of the same name under `[notice]` in phrases.toml.
 
 use super::{
+    ChangeId, Check, CheckReason, FileList,
     ids::{AgentName, TaskId, TopicId},
     run::Retro,
     work::{Task, TaskNote},
@@ -115,7 +116,41 @@ pub enum MessageBody {
         summary: String,
         #[serde(default)]
         waiting: Vec<TaskId>,
+        #[serde(default)]
+        files: FileList,
+        #[serde(default)]
+        check: Option<Check>,
+        /// The check failed before the team had done anything, too.
+        #[serde(default)]
+        was_red: bool,
     },
+    /// For the lead.
+    CheckFailed {
+        reason: CheckReason,
+        check: Check,
+    },
+    /// For the lead: these files kept changing while the goal was being checked.
+    CheckOvertaken {
+        files: FileList,
+    },
+    /// For the agent whose call was running. `owners` may edit the files.
+    OwnStray {
+        change: ChangeId,
+        files: FileList,
+        owners: Vec<AgentName>,
+    },
+    /// For those owners, and the lead.
+    Stray {
+        change: ChangeId,
+        by: Vec<AgentName>,
+        files: FileList,
+    },
+    Undone {
+        changes: Vec<ChangeId>,
+        tasks: Vec<TaskId>,
+        files: FileList,
+    },
+    NoCheckpoints,
     /// For those who depend on the task's owner.
     TaskResult {
         task: TaskId,
@@ -164,6 +199,10 @@ pub enum MessageBody {
     },
     GoalDone {
         summary: String,
+        #[serde(default)]
+        unmet: bool,
+        #[serde(default)]
+        check: Option<Check>,
     },
     Retro,
     /// For the lead: the answers to the retrospective.

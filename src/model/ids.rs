@@ -35,7 +35,11 @@ macro_rules! numbers {
 }
 
 numbers! {
-    MessageId, TaskId, TopicId, EntryId, LessonId, JobId,
+    MessageId, TaskId, TopicId, EntryId, LessonId, JobId, ChangeId,
+    /// Counts a project's runs, from 1.
+    RunId,
+    /// The same for the same files with the same contents.
+    TreeId,
     /// Counts changes to the board's entries.
     Revision,
     /// Counts one agent's processes, so that a late report from an earlier one is dropped.

@@ -1,11 +1,13 @@
 //! The record of what happened.
 
 use super::{
+    Change, Check,
     body::MessageBody,
+    call::Objection,
     ids::{Actor, TaskId, Time, TopicId},
     job::ExitCause,
     need::Need,
-    report::{Denier, Objection},
+    report::Denier,
     run::Lesson,
     status::AgentState,
     work::Entry,
@@ -85,6 +87,10 @@ pub enum LogEvent {
     },
     TaskCancelled(TaskId),
 
+    Changed(Change),
+    Checked(Check),
+    CheckpointFailed(String),
+    CheckpointsWork,
     Finishing,
     RetroGiven,
     LessonProposed(Lesson),
@@ -114,6 +120,10 @@ pub enum LogKind {
     Revision,
     Task,
     Reopened,
+    Change,
+    Stray,
+    Undo,
+    Check,
 }
 
 /// It is stored. `text` is for people, and no program reads it.

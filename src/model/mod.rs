@@ -2,6 +2,9 @@
 
 mod answer;
 mod body;
+mod call;
+mod change;
+mod check;
 mod frame;
 mod ids;
 mod job;
@@ -18,10 +21,13 @@ mod work;
 
 pub use answer::{Answer, Told};
 pub use body::{Debt, MessageBody};
+pub use call::{Caller, GitAction, GitCommand, GitHarm, Objection, Reach, Target, ToolCall};
+pub use change::{Blame, Change, FileChange, FileChangeKind, FileList, Selection, Undone};
+pub use check::{Check, CheckReason, CommandResult, GoalResult};
 pub use frame::{Colour, Frame, Look, Modes, Row, Size};
 pub use ids::{
-    Actor, Address, AgentName, BatchId, BoardFile, EntryId, JobId, Language, LaunchId, LessonId, MessageId, Now,
-    ProcessId, Revision, RoleName, TEAM_FILE, TaskId, Time, TopicId,
+    Actor, Address, AgentName, BatchId, BoardFile, ChangeId, EntryId, JobId, Language, LaunchId, LessonId, MessageId,
+    Now, ProcessId, Revision, RoleName, RunId, TEAM_FILE, TaskId, Time, TopicId, TreeId,
 };
 pub use job::{ExitCause, Job, JobEnd};
 pub use log::{LogEntry, LogEvent, LogKind, LogPosition, PendingLogEntry};
@@ -30,8 +36,8 @@ pub use need::{AgentNeed, Need};
 pub use record::Record;
 pub use refusal::Refusal;
 pub use report::{
-    Beginning, DeliveredContext, Denier, Ending, Failure, GitCommand, HookOutput, Objection, Report, ReportedActivity,
-    Spending, Target, ToolBatch, ToolCall, Usage,
+    Beginning, DeliveredContext, Denier, Ending, Failure, HookOutput, Report, ReportedActivity, Spending, ToolBatch,
+    Usage,
 };
 pub use run::{Figures, Lesson, LessonScope, Retro, Retrospective};
 pub use status::{Activity, AgentState, CHATTER_LIMIT, Death, FinishProgress, Pause, RestartLoss};

@@ -13,6 +13,8 @@ pub enum Need {
     Agent(AgentName, AgentNeed),
     /// A board file cannot be used, and its last good copy is being served.
     BoardFile(Error),
+    /// The agents go on, and what they change may be lost.
+    NoCheckpoints(Error),
     Paused {
         why: Pause,
         budget_usd: Option<f64>,

@@ -1,6 +1,9 @@
 //! What the user or an agent can ask for. A command, a dashboard key and an agent's tool all build one of these.
 
-use super::ids::{EntryId, LessonId, TaskId, TopicId};
+use super::{
+    ChangeId, Selection,
+    ids::{EntryId, LessonId, TaskId, TopicId},
+};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
@@ -81,7 +84,13 @@ operations! {
     Pause {}
     Resume {}
 
-    GoalDone { summary: String }
+    GoalDone { summary: String, met: Option<bool> }
+    /// The changes and checks of a run or a task.
+    Review { #[schemars(skip)] what: Selection }
+    Undo {
+        #[serde(flatten)] #[schemars(with = "OneChange")] what: Selection,
+        #[serde(default)] #[schemars(skip)] dry_run: bool,
+    }
     Finish { force: bool, timeout: Duration }
     Retro { worked: String, problems: String, next: String }
     Lesson { text: String, scope: String }
@@ -100,4 +109,13 @@ pub enum Subject {
     Tasks,
     Team,
     Messages,
+    Changes,
+    Diff,
+}
+
+/// The only selection that the `undo` tool lists.
+#[derive(JsonSchema)]
+#[expect(dead_code, reason = "it is there for its schema")]
+struct OneChange {
+    change: ChangeId,
 }

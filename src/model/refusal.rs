@@ -2,6 +2,7 @@
 //! and what to do instead.
 
 use super::{
+    ChangeId, RunId,
     ids::{Actor, AgentName, EntryId, LessonId, RoleName, TaskId, TopicId},
     op::{OpKind, Subject},
     work::TaskState,
@@ -57,7 +58,6 @@ pub enum Refusal {
     },
     NeedsTopic,
     NothingHeld,
-    TakenForEdit,
     /// For a subagent.
     Repeating,
     RootGone,
@@ -106,6 +106,35 @@ pub enum Refusal {
     Discards {
         command: String,
     },
+    MovesBranch {
+        command: String,
+    },
+    Sweeps {
+        command: String,
+    },
+    AmendsOthers,
+    StagesOthers {
+        path: String,
+    },
+    NoSuchChange {
+        change: ChangeId,
+    },
+    NoSuchRun {
+        run: RunId,
+    },
+    AlreadyUndone {
+        change: ChangeId,
+        by: ChangeId,
+    },
+    NotOwnChange {
+        change: ChangeId,
+        by: Vec<AgentName>,
+    },
+    UndoConflicts {
+        files: Vec<String>,
+    },
+    /// The goal's check has not ended.
+    Checking,
     Paused,
     OverBudget {
         cost_usd: f64,

@@ -1,10 +1,10 @@
 //! What an agent's process tells the team, and what it is told in return.
 
 use super::{
-    ids::{BatchId, MessageId, ProcessId, Revision, RoleName, Time},
+    ToolCall,
+    ids::{BatchId, MessageId, ProcessId, Revision, Time},
     job::ExitCause,
 };
-use std::path::PathBuf;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Report {
@@ -30,13 +30,13 @@ pub enum Report {
     Typed(String),
     ToolStarting {
         call: ToolCall,
-        subagent: bool,
+        subagent: Option<String>,
     },
     ToolFailed,
     /// A batch of tool calls is over, and the model is about to be asked again.
     ToolsDone {
         batch: ToolBatch,
-        subagent: bool,
+        subagent: Option<String>,
     },
     TurnEnded {
         turn: String,
@@ -53,6 +53,7 @@ pub enum Report {
     /// It is about to ask for permission to use this tool.
     Asking {
         tool: String,
+        subagent: Option<String>,
     },
     /// Claude Code has made this prompt itself, as it does when a background job ends.
     OwnPrompt(String),
@@ -120,69 +121,11 @@ pub enum Denier {
     Unattended,
 }
 
-/// What a tool call would change.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct ToolCall {
-    pub writes: Vec<Target>,
-    /// It is an editing tool, so the role's scope may stand in for a prompt.
-    pub editor: bool,
-    /// The git commands in it that discard uncommitted work.
-    pub discards: Vec<GitCommand>,
-    /// Its name, if it is the tool of an MCP server other than the team's.
-    pub mcp_tool: Option<String>,
-    /// It runs sed, which Claude Code may take for an edit though it only reads.
-    pub runs_sed: bool,
-    /// It edits a file of Claude Code's standing instructions.
-    pub is_memory: bool,
-    /// It waits on purpose.
-    pub sleeps: bool,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct GitCommand {
-    pub subcommand: String,
-    /// From `git` on, without the options that come before the subcommand.
-    pub line: String,
-}
-
-/// Why the guard refuses a call. Paths are relative to the project's root.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Objection {
-    Discards {
-        subcommand: String,
-    },
-    /// A write to `path` would change `board`.
-    BoardFile {
-        path: PathBuf,
-        board: PathBuf,
-    },
-    TeamFile {
-        path: PathBuf,
-    },
-    /// The role's agent file lists its tools, and not this one.
-    UnlistedTool {
-        tool: String,
-    },
-    /// Only `owners` may edit it.
-    OutOfScope {
-        path: PathBuf,
-        owners: Vec<RoleName>,
-    },
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Target {
-    /// Absolute, with `..` and links resolved.
-    pub path: PathBuf,
-    pub is_folder: bool,
-}
-
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ToolBatch {
     /// Equal for the same calls with the same arguments.
     pub fingerprint: u64,
-    /// The id of the subagent that made them, if one did.
-    pub subagent: String,
+
     /// Equal for the same results.
     pub results: u64,
     /// One of them waits on purpose.

@@ -1,6 +1,7 @@
 //! What a finished run leaves. The types that serialise are stored.
 
 use super::{
+    Check, FileChange, GoalResult,
     ids::{AgentName, LessonId, RoleName, Time},
     log::LogEntry,
     message::Message,
@@ -54,6 +55,8 @@ pub struct Figures {
     /// Messages that the user had not read at the end.
     pub unread: usize,
     pub cost_usd: f64,
+    /// What the lead reported, if it did.
+    pub met: Option<bool>,
 }
 
 /// All that retro.md is made from.
@@ -61,7 +64,11 @@ pub struct Figures {
 pub struct Retrospective {
     /// The earlier runs, then this one.
     pub runs: Vec<Figures>,
-    pub summary: Option<String>,
+    pub result: Option<GoalResult>,
+    /// The commit that was checked out when the run began.
+    pub base: Option<String>,
+    pub files: Vec<FileChange>,
+    pub checks: Vec<Check>,
     pub answers: Vec<Retro>,
     pub lessons: Vec<Lesson>,
     pub unfinished: Vec<Task>,

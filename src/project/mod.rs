@@ -78,6 +78,15 @@ impl Project {
         self.state.join("state.db")
     }
 
+    pub fn checkpoints(&self) -> PathBuf {
+        self.state.join("checkpoints.db")
+    }
+
+    /// Where the tool calls that are running are written down.
+    pub fn open_calls(&self) -> PathBuf {
+        self.state.join("calls.json")
+    }
+
     /// How the mark in the environment of every agent of this project begins.
     pub fn mark(&self) -> String {
         format!("{}:", self.id)

@@ -19,7 +19,7 @@ use crate::{
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::{io, path::PathBuf};
 
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 pub const HEADER: usize = 5;
 /// Room for a hook's report of a very large write, or for a listing of the largest board.
 const BODY_LIMIT: usize = 64 << 20;
@@ -35,7 +35,7 @@ pub enum Kind {
     Hook,
     /// What a hook prints. It sends back an empty `Output` once it has.
     Output,
-    /// The `Output` is held back on purpose: keep waiting.
+    /// An `Output`, or the result of a `Call`, is held back on purpose: keep waiting.
     Hold,
     /// Asks for, or holds, the caller's tools as MCP lists them. The MCP server keeps this connection for life.
     Tools,

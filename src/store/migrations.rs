@@ -1,6 +1,6 @@
 //! From the records of an older format to those of today's.
 //!
-//! Format 1 is format 2 without `splice` records, so one migration serves both.
+//! Format 1 is format 2 without `splice` records, so one migration serves both. Format 4 only adds to format 3.
 
 use crate::model::Record;
 use serde::Deserialize;

@@ -10,7 +10,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, params};
 use std::path::{Path, PathBuf};
 
 /// The format's version. A change to a table or to a stored record raises it and adds a migration.
-const VERSION: u32 = 3;
+const VERSION: u32 = 4;
 const SCHEMA: &str = "
     CREATE TABLE records (kind TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (kind, key));
     CREATE TABLE log (id INTEGER PRIMARY KEY, sender TEXT NOT NULL, recipient TEXT, entry TEXT NOT NULL);
@@ -89,7 +89,9 @@ impl Store {
         let db = self.db.transaction()?;
         db.execute("DELETE FROM records", [])?;
         write_records(&db, records)?;
-        db.execute(migrations::LOG_FROM_2, [])?;
+        if self.version < 3 {
+            db.execute(migrations::LOG_FROM_2, [])?;
+        }
         db.pragma_update(None, "user_version", VERSION)?;
         db.commit()
     }
@@ -110,7 +112,7 @@ impl Store {
         };
         let records = read().map_err(|error| failed(&self.path, error))?;
         match self.version {
-            VERSION => Ok(records),
+            3.. => Ok(records),
             _ => migrations::records_from_2(&records).map_err(|error| self.damaged(error)),
         }
     }

@@ -65,7 +65,7 @@ impl Supervisor {
             }
             (Kind::Call, Some((agent, _))) => {
                 let call = packet.parse()?;
-                let result = self.step(|engine| engine.call(&agent, call));
+                let result = connection.writer.hold_for(self.complete(|engine| engine.call(&agent, call))).await;
                 connection.writer.send(Packet::json(Kind::Call, &result)).await
             }
             (Kind::Down, _) => match self.need_user(connection) {
@@ -104,9 +104,9 @@ impl Supervisor {
         let reply = match request {
             // Anyone may see the status, which spares the most frequent request a walk up the process tree.
             Request::Op(op @ Op::Read(op::Read { what: Subject::Team, .. })) => {
-                self.step(|engine| engine.ask(&Actor::User, &op))
+                self.complete(|engine| engine.ask(&Actor::User, op)).await
             }
-            Request::Op(op) => self.actor(connection).and_then(|actor| self.operate(&actor, &op)),
+            Request::Op(op) => self.operate(connection, op).await,
             Request::Receipts(sent) => {
                 tokio::select! {
                     () = self.until(|state| sent.iter().all(|address| state.engine.team().is_received(address))) => {}
@@ -131,9 +131,10 @@ impl Supervisor {
         if self.state().stopping { Err(Error::team_down()) } else { Ok(()) }
     }
 
-    fn operate(&self, actor: &Actor, op: &Op) -> Result<Reply> {
+    async fn operate(&self, connection: &Connection, op: Op) -> Result<Reply> {
+        let actor = self.actor(connection)?;
         self.need_not_stopping()?;
-        self.step(|engine| engine.ask(actor, op))
+        self.complete(|engine| engine.ask(&actor, op)).await
     }
 
     fn up(&self, mut up: Up) -> Result<Reply> {
@@ -143,6 +144,8 @@ impl Supervisor {
         if !up.dry_run {
             self.state().claude = up.claude;
             self.watch_boards();
+            let scan = self.state().engine.first_scan();
+            self.in_background(scan);
         }
         self.step(|_| ());
         Ok(plan.into())

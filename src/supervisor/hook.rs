@@ -42,7 +42,10 @@ impl Supervisor {
             .and_then(|prompt| self.origin(agent, prompt))
             .map(|origin| self.report(agent, launch, origin));
         let held = held.filter(|(output, _)| *output != HookOutput::Pass);
-        let (output, delivered) = held.unwrap_or_else(|| self.report(agent, launch, report));
+        let (output, delivered) = match held {
+            Some(answer) => answer,
+            None => connection.writer.hold_for(self.complete(|engine| engine.hook(agent, launch, report))).await,
+        };
         let passed_on = async {
             let held_back = |state: &State| begins && state.engine.team().holds_back(agent);
             if held_back(&self.state()) {

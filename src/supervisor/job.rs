@@ -2,6 +2,7 @@
 
 use crate::{
     model::{ExitCause, JobEnd, ProcessId},
+    project::Project,
     terminal::processes::{self, Family, MARK_VARIABLE},
     text,
 };
@@ -32,38 +33,47 @@ pub struct JobProgram {
     pub argv: Vec<String>,
     pub folder: PathBuf,
     pub time_limit: Duration,
-    /// Its descendants are known by this.
-    pub mark: String,
+    pub env: Vec<(String, String)>,
     pub rights: Rights,
 }
 
+#[derive(PartialEq)]
 pub enum Rights {
     /// It is the user's own command. It may use teamctl as the user, and what it leaves running stays until `down`.
     User,
-    /// It may run code that agents wrote. This token, which is no agent's, has the supervisor turn it away.
-    None { token: String },
+    /// It may run code that agents wrote. It has a token that is no agent's, so the supervisor turns it away.
+    None,
 }
 
 pub struct RunningJob {
     program: JobProgram,
     head: ProcessId,
+    /// Its descendants are known by this.
+    mark: String,
     output: pipe::Receiver,
 }
 
 impl JobProgram {
     /// The caller must have the process reaped.
-    pub fn spawn(self) -> io::Result<RunningJob> {
+    pub fn spawn(self, project: &Project) -> io::Result<RunningJob> {
         let (program, arguments) = self.argv.split_first().ok_or(io::ErrorKind::InvalidInput)?;
         let (reader, writer) = io::pipe()?;
         let output = pipe::Receiver::from_owned_fd(reader.into())?;
+        // No agent's name has a `#`.
+        let mark = format!("{}#{}:", project.mark(), uuid::Uuid::new_v4().simple());
         let mut command = Command::new(program);
-        command.args(arguments).current_dir(&self.folder).env(MARK_VARIABLE, &self.mark).process_group(0);
+        command
+            .args(arguments)
+            .current_dir(&self.folder)
+            .envs(self.env.clone())
+            .env(MARK_VARIABLE, &mark)
+            .process_group(0);
         command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
-        if let Rights::None { token } = &self.rights {
-            command.env(crate::protocol::TOKEN_VARIABLE, token);
+        if self.rights == Rights::None {
+            command.env(crate::protocol::TOKEN_VARIABLE, format!("{}-job", project.id));
         }
         let pid = command.spawn()?.id();
-        Ok(RunningJob { program: self, head: processes::identify_child(pid), output })
+        Ok(RunningJob { program: self, head: processes::identify_child(pid), mark, output })
     }
 }
 
@@ -74,19 +84,20 @@ impl RunningJob {
 
     /// `exit` is sent the process's end by whoever reaps it.
     pub async fn finish(self, exit: oneshot::Receiver<ExitCause>) -> JobEnd {
-        let Self { program, head, output } = self;
+        let Self { program, head, mark, output } = self;
         let tail = Rc::new(RefCell::new(VecDeque::new()));
         let reading = spawn_local(keep_tail(output, tail.clone()));
         let cause = match timeout(program.time_limit, exit).await {
             Ok(exit) => exit.unwrap_or(ExitCause::Ended),
             Err(_) => ExitCause::TimedOut,
         };
-        if cause == ExitCause::TimedOut || !matches!(program.rights, Rights::User) {
-            let family = Family { heads: vec![head], mark: program.mark };
+        if cause == ExitCause::TimedOut || program.rights == Rights::None {
+            let family = Family { heads: vec![head], mark };
             let _ = spawn_blocking(move || family.end()).await;
         }
         let _ = timeout(DRAIN_PATIENCE, reading).await;
-        JobEnd { cause, output: text::clean(&String::from_utf8_lossy(&Vec::from(tail.take()))) }
+        let output = String::from_utf8_lossy(&Vec::from(tail.take())).into_owned();
+        JobEnd { cause, output: text::clean(&anstream::adapter::strip_str(&output).to_string()) }
     }
 }
 
@@ -108,11 +119,10 @@ mod tests {
 
     fn run(script: &str, time_limit: Duration, rights: Rights) -> JobEnd {
         let argv = ["sh", "-c", script].map(String::from).into();
-        let program =
-            JobProgram { argv, folder: "/".into(), time_limit, mark: uuid::Uuid::new_v4().to_string(), rights };
+        let program = JobProgram { argv, folder: "/".into(), time_limit, env: Vec::new(), rights };
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
         tokio::task::LocalSet::new().block_on(&runtime, async {
-            let job = program.spawn().unwrap();
+            let job = program.spawn(&Project::at("/".as_ref(), "/nowhere".as_ref())).unwrap();
             let (pid, (sender, exit)) = (Pid::from_raw(job.pid() as i32), oneshot::channel());
             std::thread::spawn(move || {
                 let (_, status) = waitpid(pid, WaitOptions::empty()).unwrap().unwrap();
@@ -123,7 +133,7 @@ mod tests {
     }
 
     fn no_rights() -> Rights {
-        Rights::None { token: "nobody".into() }
+        Rights::None
     }
 
     /// The process whose pid the job printed.
@@ -137,7 +147,7 @@ mod tests {
     fn only_the_end_of_a_flood_is_kept() {
         let end = run("yes | head -c 5000000; echo \"$TEAMCTL_CALLER\" >&2; exit 3", LONG, no_rights());
         assert_eq!((end.cause, end.output.len()), (ExitCause::Status(3), OUTPUT_LIMIT));
-        assert!(end.output.ends_with("y\nnobody\n"));
+        assert!(end.output.ends_with("-job\n") && end.output.contains("y\ny\n"));
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! From the job that the rules ask for to the program that does it, and back with its end.
 
 use super::{
-    State, Supervisor,
+    Supervisor,
     job::{JobProgram, Rights},
 };
 use crate::{
@@ -16,42 +16,43 @@ use tokio::task::spawn_local;
 const NOTIFY_TIME_LIMIT: Duration = Duration::from_hours(1);
 
 impl Supervisor {
-    pub(super) fn start_job(&self, id: JobId, job: &Job) {
+    pub(super) fn start_job(&self, id: JobId, Job::Notify(need): &Job) {
+        let need = NeedView::from(need);
+        let config = self.state().engine.config().clone();
+        let ending = self.run_job(JobProgram {
+            argv: [&config.notify[..], &[format!("{} ({})", need.line(), need.command)]].concat(),
+            env: Vec::new(),
+            folder: config.root.clone(),
+            time_limit: NOTIFY_TIME_LIMIT,
+            rights: Rights::User,
+        });
+        let supervisor = self.clone();
+        spawn_local(async move {
+            let end = ending.await;
+            if end.cause != ExitCause::Status(0) {
+                tracing::warn!("notify {}: {}", end.cause, text::line(&end.output));
+            }
+            supervisor.step(|engine| engine.job_ended(id, end));
+        });
+    }
+
+    /// The program is started at once.
+    pub(super) fn run_job(&self, program: JobProgram) -> impl Future<Output = JobEnd> + use<> {
         let mut state = self.state();
-        let program = state.program_for(id, job);
-        let is_users = matches!(program.rights, Rights::User);
-        let started = program.spawn().map(|job| (state.children.expect(job.pid()), job));
+        let is_users = program.rights == Rights::User;
+        let started = program.spawn(state.engine.project()).map(|job| (state.children.expect(job.pid()), job));
         let pid = started.as_ref().ok().map(|(_, job)| job.pid());
         state.users_jobs.extend(pid.filter(|_| is_users));
         let supervisor = self.clone();
-        spawn_local(async move {
+        async move {
             let end = match started {
                 Ok((exit, job)) => job.finish(exit).await,
                 Err(error) => {
                     JobEnd { cause: ExitCause::NotStarted(format!("cannot be run: {error}")), output: String::new() }
                 }
             };
-            if is_users && end.cause != ExitCause::Status(0) {
-                tracing::warn!("notify {}: {}", end.cause, text::line(&end.output));
-            }
             supervisor.state().users_jobs.retain(|running| Some(*running) != pid);
-            supervisor.step(|engine| engine.job_ended(id, end));
-        });
-    }
-}
-
-impl State {
-    fn program_for(&self, id: JobId, job: &Job) -> JobProgram {
-        let (project, config) = (self.engine.project(), self.engine.config());
-        let (argv, time_limit, is_users) = match job {
-            Job::Notify(need) => {
-                let need = NeedView::from(need);
-                let line = format!("{} ({})", need.line(), need.command);
-                ([&config.notify[..], &[line]].concat(), NOTIFY_TIME_LIMIT, true)
-            }
-        };
-        let rights = if is_users { Rights::User } else { Rights::None { token: format!("{}-job", project.id) } };
-        // No agent's name has a `#`.
-        JobProgram { argv, folder: project.root.clone(), time_limit, mark: format!("{}#{id}:", project.mark()), rights }
+            end
+        }
     }
 }

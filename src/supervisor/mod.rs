@@ -2,6 +2,7 @@
 //!
 //! One thread runs the engine and every connection, so nothing here is locked. No borrow is held over an `await`.
 
+mod check;
 mod children;
 mod connection;
 mod draft;
@@ -19,7 +20,7 @@ mod wire;
 pub use start::{run, spawn};
 
 use crate::{
-    engine::Engine,
+    engine::{Engine, Work},
     model::{AgentName, DeliveredContext, HookOutput, LaunchId, Report},
     team::Effect,
 };
@@ -31,7 +32,10 @@ use std::{
     path::PathBuf,
     rc::Rc,
 };
-use tokio::sync::{mpsc, watch};
+use tokio::{
+    sync::{mpsc, watch},
+    task::{spawn_blocking, spawn_local},
+};
 
 struct State {
     engine: Engine,
@@ -76,8 +80,34 @@ impl Supervisor {
                 break;
             }
         }
+        let closing = self.state().engine.close_abandoned_calls();
+        if matches!(closing, Work::Slow(_)) {
+            self.in_background(closing);
+        }
         self.stepped.send_replace(());
         result
+    }
+
+    /// Like `step`, for an event that may have slow parts. Other events are taken while those run.
+    async fn complete<T: 'static>(&self, event: impl FnOnce(&mut Engine) -> Work<T>) -> T {
+        self.finish(self.step(event)).await
+    }
+
+    async fn finish<T: 'static>(&self, mut work: Work<T>) -> T {
+        loop {
+            work = match work {
+                Work::Done(value) => return value,
+                Work::Slow(slow) => match spawn_blocking(slow).await {
+                    Ok(sequel) => self.step(sequel),
+                    Err(error) => std::panic::resume_unwind(error.into_panic()),
+                },
+            };
+        }
+    }
+
+    fn in_background<T: 'static>(&self, work: Work<T>) {
+        let supervisor = self.clone();
+        spawn_local(async move { supervisor.finish(work).await });
     }
 
     fn report(

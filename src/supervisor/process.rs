@@ -34,6 +34,8 @@ pub struct Agent {
     pub sizes: Vec<(uuid::Uuid, Size)>,
     /// A viewer has sent keys since the last prompt.
     pub had_keys: bool,
+    /// When a viewer last sent keys to a dialog.
+    pub keys_at: Option<tokio::time::Instant>,
     pub process: Option<Process>,
     /// A fair queue, which keeps posts in order.
     pub posting: Rc<Mutex<()>>,
@@ -71,6 +73,7 @@ impl Supervisor {
                 }
             }
             Effect::StartJob(id, job) => self.start_job(id, &job),
+            Effect::Check => drop(spawn_local(self.clone().check())),
             Effect::Finish => self.stop(),
         }
     }

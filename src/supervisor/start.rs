@@ -143,6 +143,7 @@ fn open(project: &Project) -> Result<(Engine, UnixListener, PathBuf)> {
 impl Supervisor {
     /// Every agent has stopped.
     async fn close(&self) {
+        self.complete(Engine::last_scan).await;
         self.closing.send_replace(true);
         let _ = tokio::time::timeout(LAST_UPDATE_PATIENCE, self.closing.closed()).await;
         let engine = &mut self.state().engine;

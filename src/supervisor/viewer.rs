@@ -17,7 +17,21 @@ use tokio::time::{Instant, sleep_until};
 const FRAME_GAP: Duration = Duration::from_millis(8);
 const FRAME_BURST: u32 = 8;
 
+/// Keys this close together are one answer, and the first may have let the call run already.
+const ONE_ANSWER: Duration = Duration::from_secs(1);
+
 impl Supervisor {
+    /// Any key may approve a call, which must not run before the user's own edits have been kept.
+    async fn before_keys(&self, agent: &AgentName) {
+        if !self.state().engine.team().is_blocked(agent) {
+            return;
+        }
+        let earlier = self.state().agents.entry(agent.clone()).or_default().keys_at.replace(Instant::now());
+        if earlier.is_none_or(|at| at.elapsed() > ONE_ANSWER) {
+            self.complete(|engine| engine.before_answer(agent)).await;
+        }
+    }
+
     /// Each frame is made when the last has been taken, so a viewer that stalls holds up nothing and piles up nothing.
     pub(super) async fn view(
         &self,
@@ -50,6 +64,7 @@ impl Supervisor {
                     if let Some((launch, has_draft)) = launch.zip(super::draft::after_keys(&packet.body)) {
                         self.report(&agent, launch, Report::Draft(has_draft));
                     }
+                    self.before_keys(&agent).await;
                     terminal.keys(packet.body).await;
                 }
             }

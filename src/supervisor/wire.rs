@@ -5,7 +5,7 @@ use crate::{
     protocol::{HEADER, Kind, Packet},
     view::Reply,
 };
-use std::io;
+use std::{io, time::Duration};
 use tokio::{
     io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
     net::{
@@ -13,6 +13,9 @@ use tokio::{
         unix::{OwnedReadHalf, OwnedWriteHalf},
     },
 };
+
+/// Well within the time that a client waits without being told to.
+const HOLD_INTERVAL: Duration = Duration::from_millis(700);
 
 pub fn split(stream: UnixStream) -> (Reader, Writer) {
     let (reader, writer) = stream.into_split();
@@ -45,6 +48,18 @@ impl Writer {
         let mut bytes = Vec::new();
         packet.encode(&mut bytes);
         self.0.write_all(&bytes).await
+    }
+
+    /// Keeps the client waiting for as long as the answer takes.
+    pub async fn hold_for<T>(&mut self, answer: impl Future<Output = T>) -> T {
+        let mut answer = std::pin::pin!(answer);
+        loop {
+            match tokio::time::timeout(HOLD_INTERVAL, &mut answer).await {
+                Ok(answer) => return answer,
+                // A client that has gone is noticed when the answer is sent.
+                Err(_) => drop(self.send(Packet::raw(Kind::Hold, "")).await),
+            }
+        }
     }
 
     pub async fn reply(&mut self, reply: Result<Reply>) -> io::Result<()> {

@@ -16,6 +16,7 @@ pub(super) enum Step {
     ResumeWithinBudget,
     EscalateStandstill,
     EndFinishStage,
+    StartCheck,
 }
 
 pub(super) enum AgentStep {
@@ -59,6 +60,7 @@ impl Team {
     /// Of the steps that are due, the first here is taken first.
     fn agenda(&self) -> impl Iterator<Item = Due<Step>> + use<> {
         let mut agenda = Vec::from_iter(self.next_budget_step());
+        agenda.extend(self.next_check_step());
         agenda.extend(self.for_each_agent(Self::next_turn_step));
         agenda.extend(self.for_each_agent(Self::next_process_step));
         // A team that is paused or finishing is not expected to make progress.
@@ -84,6 +86,7 @@ impl Team {
             Step::PauseAtBudget => self.pause(Pause::Budget),
             Step::ResumeWithinBudget => self.resume(),
             Step::EscalateStandstill => self.escalate_standstill(),
+            Step::StartCheck => self.start_check(),
             Step::EndFinishStage => self.end_finish_stage(),
             Step::Agent(agent, step) => match step {
                 AgentStep::Turn(TurnStep::Close) => self.close_turn(&agent),

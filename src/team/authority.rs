@@ -21,7 +21,13 @@ enum Who {
 
 fn who_may(kind: OpKind) -> Who {
     match kind {
-        OpKind::Read | OpKind::Send | OpKind::TopicOpen | OpKind::TopicSay | OpKind::TaskDone => Who::Anyone,
+        OpKind::Read
+        | OpKind::Send
+        | OpKind::TopicOpen
+        | OpKind::TopicSay
+        | OpKind::TaskDone
+        | OpKind::Undo
+        | OpKind::Review => Who::Anyone,
         OpKind::BoardAdd
         | OpKind::BoardRetire
         | OpKind::TopicDecide
@@ -48,7 +54,7 @@ fn who_may(kind: OpKind) -> Who {
 }
 
 impl Team {
-    /// Whether the actor may ask for this kind of operation. An agent's tools are those that it may.
+    /// Whether the actor may ask for this kind of operation.
     pub fn may(&self, actor: &Actor, kind: OpKind) -> Ruling<()> {
         let is_user = *actor == Actor::User;
         let is_lead = actor.agent() == Some(&self.config.lead);
@@ -59,6 +65,11 @@ impl Team {
             Who::Agents if is_user => Err(Refusal::AgentsOnly),
             _ => Ok(()),
         }
+    }
+
+    /// An agent's tools are the operations that it may ask for, but for those that `read` stands in for.
+    pub fn has_tool(&self, agent: &AgentName, kind: OpKind) -> bool {
+        kind != OpKind::Review && self.may(&agent.into(), kind).is_ok()
     }
 
     pub fn authorise(&self, actor: &Actor, op: &Op) -> Ruling<()> {

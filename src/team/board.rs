@@ -2,7 +2,7 @@
 //! like any other.
 
 use super::{
-    Ruling, Team,
+    Ruling, StrayText, Team,
     input::accept_line,
     operations::Outcome,
     state::{entries::EntryChanges, old_copy::OldCopy},
@@ -45,6 +45,10 @@ impl Team {
 
     pub fn set_own_text(&mut self, file: BoardFile, text: &str) {
         self.copies.set_own_text(file, text);
+    }
+
+    pub fn set_stray_text(&mut self, file: BoardFile, stray: Option<StrayText>) {
+        self.copies.set_stray(file, stray);
     }
 
     pub fn note_merged_old_copy(&mut self) {

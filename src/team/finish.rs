@@ -2,7 +2,7 @@
 
 use super::{
     Effect, Ruling, Team,
-    input::{accept, accept_line},
+    input::accept_line,
     operations::Outcome,
     state::{
         agent::RunningAgent,
@@ -12,8 +12,8 @@ use super::{
 };
 use crate::{
     model::{
-        Actor, AgentName, Answer, BoardFile, Figures, FinishProgress, LessonScope, LogEntry, LogEvent, LogKind,
-        LogPosition, Message, MessageBody, Refusal, Retro, Retrospective, op,
+        Actor, AgentName, Answer, BoardFile, Figures, FileChange, FinishProgress, LessonScope, LogEntry, LogEvent,
+        LogKind, LogPosition, Message, MessageBody, Refusal, Retro, Retrospective, op,
     },
     text,
 };
@@ -23,21 +23,10 @@ use std::{path::PathBuf, sync::Arc, time::Duration};
 const ANSWER_LENGTH: usize = 4000;
 
 impl Team {
-    fn need_all_settled(&self) -> Ruling<()> {
+    pub(super) fn need_all_settled(&self) -> Ruling<()> {
         let tasks: Vec<_> = self.tasks.unfinished().map(|task| task.id).collect();
         let topics: Vec<_> = self.topics.undecided().iter().map(|topic| topic.id).collect();
         if tasks.is_empty() && topics.is_empty() { Ok(()) } else { Err(Refusal::Unfinished { tasks, topics }) }
-    }
-
-    pub(super) fn goal_done(&mut self, actor: &Actor, asked: &op::GoalDone) -> Ruling {
-        let summary = accept("summary", &asked.summary, text::ENTRY_LIMIT)?;
-        self.need_all_settled()?;
-        self.run.mark_done(summary.clone());
-        if let Some(lead) = actor.agent() {
-            self.agent_mut(lead).askers.mark_answered(&Actor::User);
-        }
-        self.mail(actor, &Actor::User, MessageBody::GoalDone { summary }, true);
-        Ok(Answer::GoalDone.into())
     }
 
     pub(super) fn finish(&mut self, asked: &op::Finish) -> Ruling {
@@ -50,6 +39,9 @@ impl Team {
         }
         if !asked.force {
             self.need_all_settled()?;
+        }
+        if !asked.force && self.running && self.run.claimed().is_some() {
+            return Err(Refusal::Checking);
         }
         if !self.running {
             return Ok(Outcome::Archive);
@@ -165,8 +157,8 @@ impl Team {
         self.run.set_archive(folder);
     }
 
-    /// All that retro.md is made from. `log` is the run's.
-    pub fn retrospective(&self, log: Vec<LogEntry>) -> Retrospective {
+    /// All that retro.md is made from. `log` and `files` are the run's.
+    pub fn retrospective(&self, log: Vec<LogEntry>, files: Vec<FileChange>) -> Retrospective {
         let count = |kind| log.iter().filter(|entry| entry.kind == kind).count();
         let figures = Figures {
             goal: self.run.goal().map(String::from),
@@ -185,6 +177,7 @@ impl Team {
             messages: count(LogKind::Message),
             unread: self.unread_by_user().len(),
             cost_usd: self.saved.cost_usd(),
+            met: self.run.last_result().map(|result| result.met),
         };
         // An agent that was removed during the run still took part in it.
         let removed = self.saved.names().filter(|name| !self.config.has_agent(name));
@@ -192,7 +185,10 @@ impl Team {
         let answer_of = |name: &&AgentName| self.run.answers().iter().find(|answer| answer.agent == **name).cloned();
         Retrospective {
             runs: self.history.runs().cloned().chain([figures]).collect(),
-            summary: self.run.last_summary().map(String::from),
+            result: self.run.last_result(),
+            base: self.run.base().map(String::from),
+            files,
+            checks: self.checks.of_run(self.run_id()).filter(|_| self.run.started().is_some()).cloned().collect(),
             answers: agents.iter().filter_map(answer_of).collect(),
             lessons: self.run.lessons().iter().filter_map(|id| self.lessons.get(*id).ok()).cloned().collect(),
             unfinished: self.tasks.unfinished().cloned().collect(),
@@ -225,6 +221,8 @@ impl Team {
         self.topics.close_run();
         self.copies.close_run();
         self.tasks.close_run();
+        self.changes.close_run();
+        self.checks.close_run();
         self.finishing = None;
         self.mark_changed();
     }

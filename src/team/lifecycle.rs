@@ -40,6 +40,10 @@ impl Team {
         self.running
     }
 
+    pub fn is_blocked(&self, name: &AgentName) -> bool {
+        self.agents.get(name).is_some_and(|agent| agent.turns.is_blocked())
+    }
+
     pub fn all_stopped(&self) -> bool {
         self.agents.values().all(|agent| agent.process.is_stopped())
     }

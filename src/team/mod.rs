@@ -9,6 +9,9 @@
 mod agenda;
 mod authority;
 mod board;
+mod calls;
+mod changes;
+mod checks;
 mod context;
 mod discussions;
 mod finish;
@@ -30,7 +33,13 @@ mod work;
 
 pub use operations::Outcome;
 pub use reports::{HookDecision, Occasion};
-pub use state::{copies::Copies, old_copy::OldCopy, saved_agents::SavedAgents, table::Stored};
+pub use state::{
+    changes::Changes,
+    copies::{Copies, StrayText},
+    old_copy::OldCopy,
+    saved_agents::SavedAgents,
+    table::Stored,
+};
 
 use crate::{
     config::Config,
@@ -40,9 +49,9 @@ use crate::{
     },
 };
 use state::{
-    agent::RunningAgent, entries::Entries, finishing::Finishing, history::History, jobs::Jobs, lessons::Lessons,
-    log::Log, mailboxes::Mailboxes, progress::Progress, prose::Prose, rounds::Rounds, run::Run, table::Rows,
-    tasks::Tasks, topics::Topics,
+    agent::RunningAgent, checks::Checks, entries::Entries, finishing::Finishing, history::History, jobs::Jobs,
+    lessons::Lessons, log::Log, mailboxes::Mailboxes, progress::Progress, prose::Prose, rounds::Rounds, run::Run,
+    table::Rows, tasks::Tasks, topics::Topics,
 };
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
@@ -66,6 +75,8 @@ pub enum Effect {
     Kill(AgentName),
     /// Run it, then call [`Team::job_ended`].
     StartJob(JobId, Job),
+    /// See the files, call [`Team::check_begins`], run `verify`, see them again, and call [`Team::check_ended`].
+    Check,
     /// Stop the team, then archive the run.
     Finish,
 }
@@ -89,6 +100,8 @@ pub struct Team {
     saved: SavedAgents,
     lessons: Lessons,
     history: History,
+    changes: Changes,
+    checks: Checks,
     log: Log,
 
     // These last as long as the supervisor.
@@ -107,7 +120,7 @@ pub struct Team {
     last_retry: Option<Duration>,
 
     /// Counts changes to entries, topics, tasks and the roster.
-    changes: u64,
+    edits: u64,
     derived: Option<Arc<Derived>>,
     effects: Vec<Effect>,
     alarm: Option<Duration>,
@@ -123,7 +136,7 @@ struct Derived {
 
 impl Stored for Team {
     fn tables(&mut self) -> Vec<(&'static str, &mut dyn Rows)> {
-        let owners: [&mut dyn Stored; 9] = [
+        let owners: [&mut dyn Stored; 11] = [
             &mut self.mailboxes,
             &mut self.tasks,
             &mut self.entries,
@@ -133,6 +146,8 @@ impl Stored for Team {
             &mut self.saved,
             &mut self.lessons,
             &mut self.history,
+            &mut self.changes,
+            &mut self.checks,
         ];
         owners.into_iter().flat_map(|owner| owner.tables()).collect()
     }
@@ -155,6 +170,8 @@ impl Team {
             saved: SavedAgents::default(),
             lessons: Lessons::default(),
             history: History::default(),
+            changes: Changes::default(),
+            checks: Checks::default(),
             log: Log::default(),
             prose: Prose::default(),
             rounds: Rounds::default(),
@@ -164,7 +181,7 @@ impl Team {
             running: false,
             told: Vec::new(),
             last_retry: None,
-            changes: 0,
+            edits: 0,
             derived: None,
             effects: Vec::new(),
             alarm: None,
@@ -227,7 +244,7 @@ impl Team {
     }
 
     fn mark_changed(&mut self) {
-        self.changes += 1;
+        self.edits += 1;
         self.derived = None;
     }
 

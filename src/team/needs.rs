@@ -8,6 +8,7 @@ impl Team {
         let of_agent = |name: &AgentName| Some(Need::Agent(name.clone(), self.agents[name].need()?));
         let mut needs: Vec<_> = self.config.agents().filter(|_| self.running).filter_map(of_agent).collect();
         needs.extend(self.copies.problem().cloned().map(Need::BoardFile));
+        needs.extend(self.changes.problem().cloned().map(Need::NoCheckpoints));
         let paused = self.run.paused().map(|why| Need::Paused { why, budget_usd: self.config.budget_usd });
         needs.extend(paused.or_else(|| self.standstill_need()).filter(|_| self.running));
         let mut unread = self.mailboxes.waking(&Actor::User);

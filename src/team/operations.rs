@@ -3,10 +3,10 @@
 use super::{Ruling, Team};
 use crate::{
     model::{
-        Actor, Address, Answer, BoardEdit, Lesson, Message,
+        Actor, Address, Answer, Blame, BoardEdit, Lesson, Message,
         op::{self, Op},
     },
-    view::Reply,
+    view::{Reply, Review},
 };
 
 /// What is left for the engine to do, once the rules have accepted an operation.
@@ -27,6 +27,12 @@ pub enum Outcome {
     Restore,
     /// Take each such file as it is.
     Accept,
+    Undo {
+        blame: Blame,
+        dry_run: bool,
+    },
+    /// Make its diff.
+    Diff(Box<Review>),
     /// No agent is running, so archive the run at once.
     Archive,
 }
@@ -69,6 +75,8 @@ impl Team {
             Op::Pause(_) => self.pause_for_user(),
             Op::Resume(_) => self.resume_for_user(),
             Op::GoalDone(arguments) => self.goal_done(actor, arguments),
+            Op::Review(op::Review { what }) => Ok(Outcome::View(self.review(*what)?.into())),
+            Op::Undo(arguments) => self.undo(actor, arguments),
             Op::Finish(arguments) => self.finish(arguments),
             Op::Retro(arguments) => self.retro(actor, arguments),
             Op::Lesson(arguments) => self.lesson(actor, arguments),

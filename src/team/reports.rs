@@ -1,21 +1,14 @@
-//! What agents report: conversations, turns, tool calls and cost.
+//! What agents report: conversations, turns and cost.
 
 use super::{
     Team,
     agenda::{AgentStep, Due},
-    state::agent::{
-        RunningAgent,
-        turns::{Conclusion, TurnStep},
-    },
+    state::agent::turns::TurnStep,
 };
-use crate::{
-    model::{
-        Actor, AgentName, BatchId, Beginning, Denier, Ending, LaunchId, LogEvent, MessageId, Objection, Refusal,
-        Report, ReportedActivity, ToolBatch, ToolCall,
-    },
-    text,
+use crate::model::{
+    Actor, AgentName, BatchId, Beginning, Denier, Ending, LaunchId, LogEvent, MessageBody, MessageId, Refusal, Report,
+    ReportedActivity,
 };
-use std::path::PathBuf;
 
 /// The answer to a report, before it is put into words.
 #[derive(Debug, PartialEq)]
@@ -26,6 +19,8 @@ pub enum HookDecision {
     Refuse(Refusal),
     /// Say why a call was denied, and nothing else.
     Explain(Refusal),
+    /// Give a subagent this notice, and nothing else.
+    Notice(MessageBody),
     /// Run the call without a prompt.
     Allow,
     /// End the turn: it has reported, and another request would only say goodbye.
@@ -75,7 +70,7 @@ impl Team {
             Report::ToolsGone => agent.startup.server_ended(now),
             Report::Prompted { turn, batch } => return self.prompted(name, turn, batch),
             Report::Typed(text) => self.copy_to_lead(&Actor::User, name, &text),
-            Report::ToolStarting { call, subagent } => return self.tool_starting(name, &call, subagent),
+            Report::ToolStarting { call, subagent } => return self.tool_starting(name, &call, subagent.is_some()),
             Report::ToolFailed => agent.stall.mark_tool_failed(),
             Report::ToolsDone { batch, subagent } => return self.tools_done(name, &batch, subagent),
             Report::TurnEnded { turn, how } => self.turn_ended(name, &turn, how),
@@ -87,7 +82,7 @@ impl Team {
             }
             Report::Usage(_) => {}
             Report::Spent(spent) => self.saved.edit(name).estimate(spent),
-            Report::Asking { tool } if self.config.unattended => self.denied(name, tool, Denier::Unattended),
+            Report::Asking { tool, .. } if self.config.unattended => self.denied(name, tool, Denier::Unattended),
             Report::Asking { .. } => {}
             Report::Denied { tool, by } => self.denied(name, tool, by),
             Report::OwnPrompt(text) => return self.hold_own_prompt(name, text),
@@ -152,104 +147,6 @@ impl Team {
         HookDecision::Tell(Occasion { fresh, ..Occasion::default() })
     }
 
-    fn tool_starting(&mut self, name: &AgentName, call: &ToolCall, subagent: bool) -> HookDecision {
-        let now = self.now.awake;
-        if !subagent {
-            self.agent_mut(name).turns.tool_started();
-        } else if self.run.paused().is_some() {
-            return HookDecision::Refuse(Refusal::Paused);
-        }
-        self.agent_mut(name).stall.tool_started(now, subagent);
-        let is_listed =
-            |tool: &String| self.config.role_of(name).is_some_and(|role| role.profile.tools.has_mcp_tool(tool));
-        let unlisted =
-            call.mcp_tool.clone().filter(|tool| !is_listed(tool)).map(|tool| Objection::UnlistedTool { tool });
-        if let Some(objection) = unlisted.or_else(|| self.config.policy(name).objection(call)) {
-            return HookDecision::Refuse(self.refuse_call(name, objection));
-        }
-        if !call.writes.iter().any(|target| target.path.starts_with(&self.config.root)) {
-            return HookDecision::Pass;
-        }
-        self.agent_mut(name).stall.mark_editing();
-        // What every later session is told is left to Claude Code's own permissions.
-        if call.editor && !call.is_memory { HookDecision::Allow } else { HookDecision::Pass }
-    }
-
-    /// Logs the guard's objection, and returns what the agent is to be told.
-    fn refuse_call(&mut self, name: &AgentName, objection: Objection) -> Refusal {
-        self.record(name, None, LogEvent::Refused(objection.clone()));
-        let shown = |path: PathBuf| text::line(&path.to_string_lossy());
-        match objection {
-            Objection::Discards { subcommand } => Refusal::Discards { command: subcommand },
-            Objection::BoardFile { board, .. } => {
-                Refusal::BoardFile { path: shown(board), is_lead: *name == self.config.lead }
-            }
-            Objection::UnlistedTool { tool } => Refusal::UnlistedTool { tool },
-            Objection::TeamFile { path } => Refusal::TeamFile { path: shown(path) },
-            Objection::OutOfScope { path, owners } => Refusal::OutOfScope { path: shown(path), owners },
-        }
-    }
-
-    fn tools_done(&mut self, name: &AgentName, batch: &ToolBatch, subagent: bool) -> HookDecision {
-        // A deny rule gives the model no reason, so the guard's own is added.
-        let mut refusals = Vec::new();
-        for call in &batch.denied {
-            match self.config.policy(name).objection(call) {
-                Some(objection) => refusals.push(self.refuse_call(name, objection)),
-                None if call.runs_sed && !self.config.unattended => refusals.push(Refusal::TakenForEdit),
-                None => {}
-            }
-        }
-        if subagent {
-            return self.subagent_tools_done(name, batch, refusals);
-        }
-        let agent = self.agent_mut(name);
-        let conclusion = agent.turns.conclusion().filter(|_| batch.has_team_call && !agent.stall.has_failure(batch));
-        let after_edit = agent.stall.has_edited(batch);
-        agent.turns.tools_ended();
-        agent.trouble.request_succeeded();
-        self.watch_tools(name, batch);
-        if self.run.paused().is_some() {
-            self.cut_turn_short(name);
-            return HookDecision::Halt;
-        }
-        if self.agents[name].stall.is_past_help() {
-            self.agent_mut(name).stall.mark_halted();
-            self.agent_mut(name).turns.end_without_request();
-            self.close_turn(name);
-            return HookDecision::EndLoop;
-        }
-        if conclusion.is_some_and(|conclusion| self.has_nothing_left(name, conclusion)) {
-            self.agent_mut(name).turns.end_without_request();
-            self.complete_turn(name, false);
-            return HookDecision::Rest;
-        }
-        self.post_at_boundary(name);
-        HookDecision::Tell(Occasion { refusals, after_edit, ..Occasion::default() })
-    }
-
-    /// A subagent can be sent no message. In a loop it is told here, and then ended, which its parent hears of.
-    fn subagent_tools_done(&mut self, name: &AgentName, batch: &ToolBatch, refusals: Vec<Refusal>) -> HookDecision {
-        if self.run.paused().is_some() {
-            return HookDecision::Halt;
-        }
-        let now = self.now.awake;
-        let repeats = self.agent_mut(name).stall.subagent_tools_ended(now, batch);
-        if repeats.has_relapsed() {
-            self.record(name, None, LogEvent::SubagentHalted);
-            return HookDecision::EndLoop;
-        }
-        let looping = repeats.is_looping().then_some(Refusal::Repeating);
-        refusals.into_iter().chain(looping).next().map_or(HookDecision::Pass, HookDecision::Explain)
-    }
-
-    fn has_nothing_left(&self, name: &AgentName, conclusion: Conclusion) -> bool {
-        let RunningAgent { stall, askers, .. } = &self.agents[name];
-        let has_mail = self.mailboxes.has_waking(&name.into()) || self.mailboxes.quiet(&name.into()).next().is_some();
-        let has_work = !stall.owed().is_empty() || (*name == self.config.lead && self.run.has_unmet_goal());
-        !has_mail && (conclusion == Conclusion::Retrospective || !(has_work || askers.has_open_question()))
-    }
-
     fn turn_ended(&mut self, name: &AgentName, turn: &str, how: Ending) {
         let now = self.now;
         let agent = self.agent_mut(name);
@@ -292,7 +189,7 @@ impl Team {
     }
 
     /// The turn has come to its proper end.
-    fn complete_turn(&mut self, name: &AgentName, left_a_job: bool) {
+    pub(super) fn complete_turn(&mut self, name: &AgentName, left_a_job: bool) {
         self.turn_succeeded(name);
         self.agent_mut(name).askers.end_turn(left_a_job);
         self.close_turn(name);
@@ -308,7 +205,7 @@ impl Team {
     }
 
     /// The turn is over, and the agent is to carry on with it later.
-    fn cut_turn_short(&mut self, name: &AgentName) {
+    pub(super) fn cut_turn_short(&mut self, name: &AgentName) {
         self.close_turn(name);
         self.saved.edit(name).set_mid_turn(true);
     }

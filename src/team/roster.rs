@@ -76,6 +76,8 @@ impl Team {
         }
         self.running = true;
         self.run.begin(self.now.wall);
+        self.checks.doubt_failures();
+        self.want_baseline();
         if let (None, Some(goal)) = (self.run.goal(), goal) {
             self.run.set_goal(goal.clone(), self.config.goal.clone());
             self.mail(&Actor::User, &Actor::Agent(self.lead()), MessageBody::Goal { goal }, true);
@@ -86,6 +88,10 @@ impl Team {
                 self.agent_mut(&name).process.wait_for_lead();
             }
         }
+    }
+
+    pub fn set_base(&mut self, commit: Option<String>) {
+        self.run.set_base(commit);
     }
 
     pub fn restart_would_lose(&self, name: &AgentName) -> Option<RestartLoss> {

@@ -62,6 +62,7 @@ impl Team {
     pub(super) fn user_stepped_in(&mut self, name: &AgentName) {
         self.watch_afresh(name);
         self.rounds.forget();
+        self.checks.doubt_failures();
         self.progress.mark(self.now.awake);
         self.agent_mut(name).trouble.mark_retrying();
     }
@@ -70,7 +71,7 @@ impl Team {
     pub(super) fn note_operation(&mut self, name: &AgentName, op: &Op) {
         let agent = self.agent_mut(name);
         match op {
-            Op::Read(_) => return,
+            Op::Read(_) | Op::Review(_) => return,
             Op::Send(op::Send { to, fyi: false, .. }) if text::fold(to) == "user" => {
                 agent.stall.begin_waiting(Awaited::User)
             }
@@ -176,14 +177,15 @@ impl Team {
         }
     }
 
-    /// Nobody is in a turn, or about to be.
+    /// Nobody is in a turn or about to be, and no check is to come.
     pub(super) fn is_all_idle(&self) -> bool {
-        self.agents.iter().all(|(name, agent)| {
-            let RunningAgent { process, turns, trouble, .. } = agent;
-            let at_rest =
-                process.is_staying() && !turns.is_in_turn() && !turns.is_blocked() && trouble.error().is_none();
-            process.is_stopped() || (agent.is_ready() && at_rest && !self.mailboxes.has_waking(&name.into()))
-        })
+        !self.checks.is_wanted()
+            && self.agents.iter().all(|(name, agent)| {
+                let RunningAgent { process, turns, trouble, .. } = agent;
+                let at_rest =
+                    process.is_staying() && !turns.is_in_turn() && !turns.is_blocked() && trouble.error().is_none();
+                process.is_stopped() || (agent.is_ready() && at_rest && !self.mailboxes.has_waking(&name.into()))
+            })
     }
 
     /// Everyone is idle, and the goal is not done.

@@ -4,14 +4,17 @@ use super::{Ruling, Team, operations::Outcome};
 use crate::{
     config::Role,
     model::{
-        Activity, Actor, AgentName, AgentState, Refusal, Task, TaskId, Topic, TopicId,
+        Activity, Actor, AgentName, AgentState, Refusal, Selection, Task, TaskId, Topic, TopicId,
         op::{self, Subject},
     },
     view::{AgentStatus, BoardView, NeedView, Reply, Status},
 };
 
+const STRAYS_SHOWN: usize = 10;
+
 impl Team {
     pub fn read(&self, reader: &Actor, &op::Read { what, id }: &op::Read) -> Ruling {
+        let selection = |task: Option<u64>| task.map_or(Selection::Run(None), |id| Selection::Task(TaskId(id)));
         let view: Reply = match (what, id) {
             (Subject::Team, _) => self.status().into(),
             (Subject::Board, _) => self.board_view().into(),
@@ -22,6 +25,8 @@ impl Team {
             }
             (Subject::Tasks, None) => self.tasks.all().into(),
             (Subject::Tasks, Some(id)) => vec![self.tasks.get(TaskId(id))?.clone()].into(),
+            (Subject::Changes, id) => self.review(selection(id))?.into(),
+            (Subject::Diff, id) => return Ok(Outcome::Diff(Box::new(self.review(selection(id))?))),
             (Subject::Messages, None) => {
                 return Ok(Outcome::Messages(self.mailboxes.received(reader).into_iter().cloned().collect()));
             }
@@ -61,7 +66,12 @@ impl Team {
             goal_done: self.run.summary().is_some(),
             summary: self.run.summary().map(String::from),
             board_revision: self.entries.revision(),
-            changes: self.changes,
+            changes: self.edits,
+            result: self.run.last_result().filter(|_| self.run.summary().is_some()),
+            last_change: self.changes.last_id(),
+            strays: self.changes.strays().rev().take(STRAYS_SHOWN).cloned().collect(),
+            check: self.checks.of_run(self.run_id()).next_back().filter(|_| self.run.started().is_some()).cloned(),
+            checking: self.running && self.checks.is_wanted(),
             cost_usd: self.saved.cost_usd(),
             budget_usd: self.config.budget_usd,
             paused: self.run.paused().is_some(),

@@ -3,7 +3,10 @@
 use super::{Ruling, Team, input::accept};
 use crate::{
     config::Role,
-    model::{Actor, AgentName, Answer, LogEvent, Message, MessageBody, Refusal, Task, TaskId, TaskState, op},
+    model::{
+        Actor, AgentName, Answer, Check, CheckReason, LogEvent, Message, MessageBody, Refusal, Task, TaskId, TaskState,
+        op,
+    },
     text,
 };
 use std::{collections::BTreeSet, sync::Arc};
@@ -41,8 +44,12 @@ impl Team {
             self.tasks.await_review(task.id);
             self.agent_mut(teammate).askers.mark_answered(&Actor::from(&lead));
         }
-        let waiting = if teammate.is_some() { self.tasks.waiting_for(task.id) } else { Vec::new() };
-        self.tell(actor, &lead, MessageBody::TaskDone { task: task.id, summary: summary.clone(), waiting }, true);
+        let has_changes = self.changes.claim(self.run_id(), &task.owner, task.id);
+        if has_changes && !self.config.verify.commands.is_empty() {
+            self.checks.want(CheckReason::Task(task.id));
+        } else if !self.checks.is_wanted_for(CheckReason::Task(task.id)) {
+            self.report_to_lead(task.id, None);
+        }
         for dependent in self.dependents_of(&task) {
             let result = MessageBody::TaskResult { task: task.id, owner: task.owner.clone(), summary: summary.clone() };
             self.tell(actor, &dependent, result, false);
@@ -50,6 +57,29 @@ impl Team {
         self.tell_closed(actor, &task);
         self.start_ready_tasks();
         Ok(Answer::TaskDone { task: task.id }.into())
+    }
+
+    /// Passes the task's report on, with its files and its check, unless it has been reopened meanwhile.
+    pub(super) fn report_to_lead(&mut self, id: TaskId, check: Option<Check>) {
+        let Some(task) = self.tasks.get(id).ok().filter(|task| task.state == TaskState::Done).cloned() else { return };
+        let (lead, report) = (self.lead(), task.result());
+        let by = report.and_then(|report| report.by.clone()).unwrap_or(Actor::User);
+        if by.agent() == Some(&lead) {
+            let failed = check.filter(|check| !check.is_green());
+            failed.into_iter().for_each(|check| {
+                self.prompt(&lead, MessageBody::CheckFailed { reason: CheckReason::Task(id), check })
+            });
+            return;
+        }
+        let body = MessageBody::TaskDone {
+            task: id,
+            summary: report.map(|report| report.text.clone()).unwrap_or_default(),
+            waiting: if by == Actor::User { Vec::new() } else { self.tasks.waiting_for(id) },
+            files: self.files_of_task(&task),
+            was_red: check.as_ref().is_some_and(|check| !check.is_green()) && self.was_red_at_start(),
+            check,
+        };
+        self.tell(&by, &lead, body, true);
     }
 
     /// An agent reports a task only if it has heard all that bears on it.
@@ -76,7 +106,7 @@ impl Team {
         for id in self.tasks.unreviewed() {
             let is_its_report =
                 |message: &Arc<Message>| matches!(message.body, MessageBody::TaskDone { task, .. } if task == id);
-            if !self.mailboxes.waking(&lead).any(is_its_report) {
+            if !self.mailboxes.waking(&lead).any(is_its_report) && !self.checks.is_wanted_for(CheckReason::Task(id)) {
                 self.tasks.end_review(id);
             }
         }
@@ -123,6 +153,10 @@ impl Team {
     pub(super) fn task_cancel(&mut self, actor: &Actor, asked: &op::TaskCancel) -> Ruling {
         let task = self.tasks.get_unfinished(asked.task)?.clone();
         self.tasks.cancel(task.id);
+        // What was done for it must not pass for a part of the owner's next task.
+        if task.state == TaskState::Open && self.tasks.open().all(|other| other.owner != task.owner) {
+            self.changes.claim(self.run_id(), &task.owner, task.id);
+        }
         self.record_change(actor, Some(&task.owner), LogEvent::TaskCancelled(task.id));
         self.tell_closed(actor, &task);
         let waiting = self.tasks.waiting_for(task.id);

@@ -2,7 +2,7 @@
 
 use super::need::NeedView;
 use crate::{
-    model::{Denier, Lesson, LogEntry, LogEvent, LogKind, MessageBody, Objection, PendingLogEntry},
+    model::{Change, Denier, Lesson, LogEntry, LogEvent, LogKind, MessageBody, Objection, PendingLogEntry},
     text,
 };
 
@@ -55,13 +55,20 @@ fn describe(event: &LogEvent, say: impl FnOnce(&MessageBody) -> String) -> (LogK
         LogEvent::Stalled { looping: true } => (LogKind::Stall, "keeps repeating itself".into()),
         LogEvent::Stalled { looping: false } => (LogKind::Stall, "has made no progress".into()),
         LogEvent::Refused(Objection::UnlistedTool { tool }) => (LogKind::Refusal, format!("refused: {tool}")),
-        LogEvent::Refused(Objection::Discards { subcommand }) => {
+        LogEvent::Refused(Objection::Git { subcommand, .. }) => {
             (LogKind::Refusal, format!("was refused git {subcommand}"))
         }
         LogEvent::Refused(
             Objection::BoardFile { path, .. } | Objection::TeamFile { path } | Objection::OutOfScope { path, .. },
         ) => (LogKind::Refusal, format!("was refused a write to {}", text::line(&path.to_string_lossy()))),
 
+        LogEvent::Refused(Objection::StagesOthers { path }) => {
+            (LogKind::Refusal, format!("was refused a commit of {}", text::name(&path.to_string_lossy())))
+        }
+        LogEvent::Changed(change) => describe_change(change),
+        LogEvent::Checked(check) => (LogKind::Check, format!("verify is {}", check.words())),
+        LogEvent::CheckpointFailed(cause) => (LogKind::Event, format!("no checkpoint could be made: {cause}")),
+        LogEvent::CheckpointsWork => (LogKind::Event, "checkpoints are being made again".into()),
         LogEvent::Posted(text) => (LogKind::Entry, format!("posted: {text}")),
         LogEvent::PostedAgain(text) => (LogKind::Entry, format!("posted again: {text}")),
         LogEvent::Retired(entry) => (LogKind::Entry, format!("retired entry {}: {}", entry.id, entry.line.text)),
@@ -92,6 +99,18 @@ fn describe(event: &LogEvent, say: impl FnOnce(&MessageBody) -> String) -> (LogK
         LogEvent::LessonProposed(Lesson { id, scope, text, .. }) => {
             (LogKind::Event, format!("proposed lesson {id} for {scope}: {text}"))
         }
+    }
+}
+
+fn describe_change(change: &Change) -> (LogKind, String) {
+    let (id, words) = (change.id, change.words());
+    match &change.blame {
+        blame if blame.is_undo() => (LogKind::Undo, format!("change {id}: {words}")),
+        blame if blame.is_stray() => {
+            (LogKind::Stray, format!("change {id}: {words}; `teamctl undo --change {id}` takes it back"))
+        }
+        blame if blame.is_work() => (LogKind::Change, format!("change {id}: {words}")),
+        _ => (LogKind::Change, format!("change {id}, made while no agent's call was running: {words}")),
     }
 }
 

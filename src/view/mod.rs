@@ -5,6 +5,7 @@
 mod log;
 mod need;
 mod reply;
+mod review;
 mod status;
 mod timeline;
 mod update;
@@ -12,6 +13,7 @@ mod work;
 
 pub use need::{NeedView, Remedy};
 pub use reply::{BoardView, Done, LessonView, MessageView, Plan, Reply};
+pub use review::{DiffLine, Review, diff_lines};
 pub use status::{AgentStatus, Status, TeamPhase, spent};
-pub use timeline::{Spell, spells};
+pub use timeline::{Sign, Spell, Timeline, spells};
 pub use update::{Interest, LOG_LENGTH, Update};

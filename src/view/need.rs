@@ -58,6 +58,9 @@ impl From<&Need> for NeedView {
         match need {
             Need::Agent(agent, need) => Self { agent: Some(agent.clone()), ..of_agent(agent.as_str(), need) },
             Need::BoardFile(problem) => Self::needing_an_edit(problem.cause.clone(), &problem.hint),
+            Need::NoCheckpoints(problem) => {
+                Self::needing_an_edit(format!("the team goes on without checkpoints: {}", problem.cause), &problem.hint)
+            }
             Need::Paused { why, budget_usd } => of_pause(*why, budget_usd.unwrap_or_default()),
             Need::Standstill { lead, lead_stopped } => {
                 let text = "everyone is idle, and the goal is not done";
@@ -118,7 +121,8 @@ fn of_unread(latest: &Message, earlier: usize) -> NeedView {
     let text = match &latest.body {
         MessageBody::Message { text, .. } | MessageBody::Reply { text } => start(text),
         MessageBody::Standstill { words } => format!("everyone is idle; its last words were: {}", start(words)),
-        MessageBody::GoalDone { summary } => format!("the goal is done: {}", start(summary)),
+        MessageBody::GoalDone { summary, unmet: true, .. } => format!("the goal is not met: {}", start(summary)),
+        MessageBody::GoalDone { summary, .. } => format!("the goal is done: {}", start(summary)),
         _ => "has a message for you".into(),
     };
     let more = if earlier == 0 { String::new() } else { format!(" (and {})", text::count(earlier, "earlier message")) };

@@ -1,6 +1,6 @@
 //! What an operation gives back.
 
-use super::{status::Status, update::Update};
+use super::{Review, status::Status, update::Update};
 use crate::{
     error::{Error, Result},
     model::{Actor, Address, AgentName, Entry, LessonId, MessageId, Revision, Task, Time, Topic},
@@ -45,6 +45,7 @@ replies! {
     Tasks(Vec<Task>),
     Messages(Vec<MessageView>),
     Lessons(Vec<LessonView>),
+    Review(Review),
     Screen(String),
 }
 

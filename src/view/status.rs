@@ -2,7 +2,10 @@
 
 use super::need::NeedView;
 use crate::{
-    model::{Activity, AgentName, AgentState, Death, ExitCause, FinishProgress, Revision, RoleName, Time},
+    model::{
+        Activity, AgentName, AgentState, Change, ChangeId, Check, Death, ExitCause, FinishProgress, GoalResult,
+        Revision, RoleName, Time,
+    },
     text,
 };
 use serde::{Deserialize, Serialize};
@@ -24,6 +27,14 @@ pub struct Status {
     pub goal_done: bool,
     /// The lead's, once the goal is done.
     pub summary: Option<String>,
+    /// The same, with whether it is met and how that was checked.
+    pub result: Option<GoalResult>,
+    /// The latest check of this run, and whether another is under way.
+    pub check: Option<Check>,
+    pub checking: bool,
+    pub last_change: ChangeId,
+    /// The latest stray changes that have not been undone, the newest first.
+    pub strays: Vec<Change>,
     pub board_revision: Revision,
     /// Goes up when an entry, a topic or a task changes.
     pub changes: u64,
@@ -77,6 +88,8 @@ pub enum TeamPhase {
     Paused,
     #[strum(to_string = "goal done")]
     GoalDone,
+    #[strum(to_string = "goal not met")]
+    GoalNotMet,
     Running,
 }
 
@@ -86,6 +99,7 @@ impl Status {
             Self { running: false, .. } => TeamPhase::Down,
             Self { finishing: Some(_), .. } => TeamPhase::Finishing,
             Self { paused: true, .. } => TeamPhase::Paused,
+            Self { result: Some(GoalResult { met: false, .. }), .. } => TeamPhase::GoalNotMet,
             Self { goal_done: true, .. } => TeamPhase::GoalDone,
             _ => TeamPhase::Running,
         }
@@ -115,6 +129,7 @@ impl Status {
             needs_user: Vec::new(),
             pending: None,
             finishing: None,
+            checking: false,
             agents,
             ..self
         }

@@ -37,3 +37,71 @@ pub fn spells<'a>(log: impl IntoIterator<Item = &'a LogEntry>, now: Time) -> Vec
     }
     spells
 }
+
+/// What one cell of an agent's line shows. When several fall into a cell, the later in this list is shown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::VariantArray)]
+#[strum(serialize_all = "lowercase")]
+pub enum Sign {
+    Idle,
+    Working,
+    #[strum(to_string = "waiting for you")]
+    Blocked,
+    Stuck,
+    Decided,
+    Compacted,
+}
+
+impl Sign {
+    pub fn symbol(self) -> &'static str {
+        match self {
+            Self::Idle => "·",
+            Self::Working => "█",
+            Self::Blocked => "!",
+            Self::Stuck => "?",
+            Self::Decided => "◆",
+            Self::Compacted => "C",
+        }
+    }
+}
+
+/// A stretch of the log, cut into cells of equal length.
+pub struct Timeline {
+    cells: BTreeMap<AgentName, Vec<Option<Sign>>>,
+    width: usize,
+}
+
+impl Timeline {
+    pub fn new<'a>(log: impl IntoIterator<Item = &'a LogEntry> + Clone, start: Time, end: Time, width: usize) -> Self {
+        let length = end.duration_since(start).as_secs_f64().max(1.0);
+        let cell =
+            |time: Time| ((time.duration_since(start).as_secs_f64() / length * width as f64) as usize).min(width - 1);
+        let states = spells(log.clone(), end).into_iter().filter_map(|spell| {
+            let sign = match spell.state {
+                AgentState::Idle => Sign::Idle,
+                AgentState::Working => Sign::Working,
+                AgentState::Blocked => Sign::Blocked,
+                AgentState::Stalled | AgentState::Limited | AgentState::Error => Sign::Stuck,
+                AgentState::Starting | AgentState::Stopped => return None,
+            };
+            Some((spell.agent, cell(spell.from)..=cell(spell.to), sign))
+        });
+        let events = log.into_iter().filter_map(|entry| {
+            let sign = match entry.kind {
+                LogKind::Decision | LogKind::Revision => Sign::Decided,
+                LogKind::Compaction => Sign::Compacted,
+                _ => return None,
+            };
+            Some((entry.from.agent()?.clone(), cell(entry.at)..=cell(entry.at), sign))
+        });
+        let mut cells = BTreeMap::new();
+        for (agent, range, sign) in states.chain(events) {
+            let line = cells.entry(agent).or_insert_with(|| vec![None; width]);
+            range.for_each(|at| line[at] = line[at].max(Some(sign)));
+        }
+        Self { cells, width }
+    }
+
+    pub fn of(&self, agent: &AgentName) -> Vec<Option<Sign>> {
+        self.cells.get(agent).cloned().unwrap_or(vec![None; self.width])
+    }
+}

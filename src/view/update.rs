@@ -1,6 +1,6 @@
 //! The one subscription: a front end says what it wants to follow, and is sent an update after each change.
 
-use super::{reply::BoardView, status::Status};
+use super::{Review, reply::BoardView, status::Status};
 use crate::model::{LogEntry, Task, Topic};
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +23,8 @@ pub struct Update {
     pub status: Status,
     pub board: Option<BoardView>,
     pub work: Option<(Vec<Topic>, Vec<Task>)>,
+    /// The run's latest changes, and its checks.
+    pub review: Option<Review>,
     /// The new entries of this run, with long texts cut.
     pub log: Vec<LogEntry>,
 }

@@ -6,7 +6,7 @@ const ROWS: &[&[&str]] = &[
     &["text"],
     &["error"],
     &["model", "files"],
-    &["view", "guard", "board", "store", "terminal", "project"],
+    &["view", "guard", "board", "store", "terminal", "project", "tree"],
     &["claude"],
     &["config"],
     &["team", "briefing", "protocol"],

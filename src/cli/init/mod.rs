@@ -85,6 +85,15 @@ pub fn write(root: &Path, preset: Preset, language: Language) -> Result<Vec<Stri
         }
         writers = true;
     }
+    if writers && !survey.commands.is_empty() {
+        team["team"]["verify"] = value(
+            survey
+                .commands
+                .iter()
+                .map(|command| if command == "go test" { "go test ./..." } else { command })
+                .collect::<Array>(),
+        );
+    }
     let text = team.to_string().replace("roles/<key>.md", &format!("{}/<key>.md", survey.roles_folder));
     files::write(&root.join(TEAM_FILE), &text.replace("# budget_usd", "budget_usd"))?;
     said.push(format!("Wrote {TEAM_FILE}. The team pauses when a run has cost its budget_usd"));

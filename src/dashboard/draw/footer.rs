@@ -47,7 +47,8 @@ pub fn footer(frame: &mut Frame, app: &App, area: Rect) {
         }
         (.., View::Board) => vec![("a", "add"), ("x", "retire"), pause],
         (.., View::Topics) => vec![("d", "decide"), ("a", "add entry"), ("PgDn", "scroll"), pause],
-        (.., View::Tasks | View::Feed) => vec![("PgDn", "scroll"), ("i", "inbox"), pause],
+        (.., View::Tasks | View::Changes) => vec![("z", "undo"), ("PgDn", "scroll"), ("i", "inbox"), pause],
+        (.., View::Feed) => vec![("PgDn", "scroll"), ("i", "inbox"), pause],
         _ => vec![
             ("Enter", "type"),
             ("m", "message"),

@@ -1,6 +1,9 @@
-//! The board, the topics, the tasks and the feed: a list, and the selected item in full.
+//! The board, the topics, the tasks, the feed and the changes: a list, and the selected item in full.
 
-use super::parts::{column, marker, panel, paragraphs, row, scrolling, visible};
+use super::{
+    parts::{column, marker, panel, paragraphs, row, scrolling, visible},
+    review,
+};
 use crate::{
     dashboard::app::{App, Mode, Spot, View},
     model::{LogEntry, LogKind, Remark, TaskState},
@@ -19,10 +22,14 @@ use ratatui::{
 fn kind_style(entry: &LogEntry) -> Style {
     match entry.kind {
         LogKind::Decision | LogKind::Revision => Style::new().green().bold(),
-        LogKind::Stall | LogKind::Refusal | LogKind::Reopened | LogKind::Rebrief | LogKind::Compaction => {
-            Style::new().magenta()
-        }
-        LogKind::Notice | LogKind::Event | LogKind::Up => Style::new().dim(),
+        LogKind::Stray
+        | LogKind::Undo
+        | LogKind::Stall
+        | LogKind::Refusal
+        | LogKind::Reopened
+        | LogKind::Rebrief
+        | LogKind::Compaction => Style::new().magenta(),
+        LogKind::Change | LogKind::Notice | LogKind::Event | LogKind::Up => Style::new().dim(),
         _ => Style::new(),
     }
 }
@@ -65,6 +72,7 @@ fn summary(app: &App, view: View, at: usize) -> Vec<Span<'static>> {
                 brief(&task.text).into(),
             ]
         }
+        View::Changes => review::summary(app, at),
         _ => {
             let entry = &app.feed[at];
             vec![
@@ -104,8 +112,12 @@ fn detail(app: &App, view: View, at: usize) -> (String, Vec<Line<'static>>) {
         }
         View::Tasks => {
             let task = &app.tasks[at];
-            (format!(" Task {} for {}, {} ", task.id, task.owner, task.standing()), paragraphs(&task.story()))
+            (
+                format!(" Task {} for {}, {} ", task.id, task.owner, task.standing()),
+                [paragraphs(&task.story()), review::of_task(app, task.id)].concat(),
+            )
         }
+        View::Changes => review::detail(app, at),
         _ => (format!(" {} ", app.feed[at].parties()), paragraphs(&app.feed[at].text)),
     }
 }
@@ -118,6 +130,7 @@ fn framed(frame: &mut Frame, app: &App, view: View, area: Rect) -> Rect {
         View::Board => " The board is empty. a adds an entry.",
         View::Topics => " No topic has been opened.",
         View::Tasks => " No task has been assigned. t gives the selected agent one.",
+        View::Changes => " No file has changed in this run.",
         _ => " Nothing has happened yet.",
     };
     if app.length(view) == 0 {
@@ -132,7 +145,9 @@ pub fn with_detail(frame: &mut Frame, app: &mut App, view: View, area: Rect) {
         return;
     }
     let [list, whole] = match view {
+        View::Tasks | View::Changes if area.width >= 150 => Layout::horizontal([Fill(2), Fill(3)]),
         _ if area.width >= 150 => Layout::horizontal([Fill(3), Fill(2)]),
+        View::Changes => Layout::vertical([Max((app.length(view).min(999) as u16 + 2).min(area.height / 3)), Fill(1)]),
         View::Topics | View::Tasks => {
             Layout::vertical([Max((app.length(view).min(999) as u16 + 2).min(area.height / 2)), Fill(1)])
         }

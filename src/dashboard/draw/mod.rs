@@ -7,6 +7,7 @@ mod agents;
 mod footer;
 mod lists;
 mod parts;
+mod review;
 mod timeline;
 mod top;
 

@@ -27,13 +27,19 @@ pub fn header(frame: &mut Frame, app: &App, title: Rect, goal: Rect) {
     let status = &app.status;
     let colour = match status.phase() {
         TeamPhase::Running | TeamPhase::GoalDone => Color::Green,
-        TeamPhase::Down => Color::Red,
+        TeamPhase::Down | TeamPhase::GoalNotMet => Color::Red,
         TeamPhase::Finishing | TeamPhase::Paused => Color::Magenta,
     };
     let pretend = if app.caption.is_some() { " (not real)" } else { "" };
     let totals = format!("board r{}  {}{pretend} ", status.board_revision, status.spent());
     let [left, right] = Layout::horizontal([Fill(1), Length(totals.width() as u16)]).areas(title);
     let mut spans = vec![badge(&status.team, Color::Blue), " ".into(), status.phase().to_string().fg(colour).bold()];
+    spans.extend(match &status.check {
+        _ if status.checking => Some("  checking…".dim()),
+        Some(check) if check.is_green() => Some("  verify green".green()),
+        Some(_) => Some("  verify red".red()),
+        None => None,
+    });
     spans.extend(status.finishing.iter().map(|progress| format!("  {progress}").into()));
     spans.extend((!status.running && app.caption.is_none()).then(|| "  u starts it again".into()));
     row(frame, left, spans);
@@ -73,6 +79,7 @@ pub fn tab_bar(frame: &mut Frame, app: &mut App, area: Rect) {
             View::Board => app.board.entries.iter().rev().take_while(|entry| app.is_new(entry)).count(),
             View::Topics => app.topics.iter().filter(|topic| topic.decision().is_none()).count(),
             View::Tasks => app.tasks.iter().filter(|task| task.state.is_unfinished()).count(),
+            View::Changes => app.status.strays.len(),
             _ => 0,
         };
         let count = if count == 0 {
@@ -80,7 +87,12 @@ pub fn tab_bar(frame: &mut Frame, app: &mut App, area: Rect) {
         } else {
             format!(" {}{count}", if *view == View::Board { '+' } else { '·' })
         };
-        let mut tab = Line::from(vec![format!(" {number} ").dim(), view.to_string().into(), count.cyan(), " ".into()]);
+        let mut tab = Line::from(vec![
+            format!(" {number} ").dim(),
+            view.to_string().into(),
+            count.cyan(),
+            if area.width < 90 { "" } else { " " }.into(),
+        ]);
         if *view == app.view {
             tab = Line::from(tab.to_string().bold().reversed());
         }

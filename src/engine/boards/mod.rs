@@ -5,6 +5,7 @@ mod edit;
 pub(super) mod git;
 mod older;
 mod seed;
+mod stray;
 
 use super::journal::{AttemptError, FileJournal};
 use crate::{
@@ -64,6 +65,10 @@ impl Boards {
             BoardFile::Whiteboard => &self.whiteboard.text,
             BoardFile::Discussions => &self.discussions.text,
         }
+    }
+
+    pub fn is_unseen(&self) -> bool {
+        self.disk.iter().all(|disk| disk.stamp.is_none())
     }
 
     pub fn is_held(&self, file: BoardFile) -> bool {
@@ -167,7 +172,7 @@ impl BoardEditor<'_> {
         let config = self.team.config().clone();
         let held = |problem, text: &str| Disk { problem: Some(problem), held: Some(text.into()), ..Disk::default() };
         match read(&config, file) {
-            Ok(Some(text)) => match self.why_hold(file, &text) {
+            Ok(Some(text)) => match self.why_hold_stray(file, &text).or_else(|| self.why_hold(file, &text)) {
                 Some(problem) => held(problem, &text),
                 None => {
                     let problem = self.boards.accept(&config, file, text.clone()).err();
@@ -179,7 +184,8 @@ impl BoardEditor<'_> {
             },
             Ok(None) if self.boards.text(file).is_empty() => Disk { absent: true, ..Disk::default() },
             Ok(None) => {
-                let problem = Error::new(format!("{} is missing or empty", config.file(file).display()), older::CHOICE);
+                let missing = Error::new(format!("{} is missing or empty", config.file(file).display()), older::CHOICE);
+                let problem = self.why_hold_stray(file, "").unwrap_or(missing);
                 Disk { absent: true, ..held(problem, "") }
             }
             Err(error) => Disk { problem: Some(error), ..Disk::default() },

@@ -81,6 +81,9 @@ impl BoardEditor<'_> {
     }
 
     fn settle_choice(&mut self) -> Result<(), AttemptError> {
+        for file in BoardFile::BOTH {
+            self.team.set_stray_text(file, None);
+        }
         let problem = self.boards.problem();
         if problem.is_none() && !self.boards.disk(BoardFile::Whiteboard).absent {
             self.finish_decisions()?;

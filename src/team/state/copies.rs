@@ -1,19 +1,32 @@
 //! The last good text of each board file, and why a file itself cannot be used just now.
 
 use super::table::{Rows, Stored, Table};
-use crate::{error::Error, model::BoardFile};
+use crate::{
+    error::Error,
+    model::{AgentName, BoardFile, ChangeId},
+};
+use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Default)]
 pub struct Copies {
     texts: Table<BoardFile, String>,
     /// Of a file that was no board before the run, the text without what the team has added.
     own_texts: Table<BoardFile, String>,
+    strays: Table<BoardFile, StrayText>,
     problem: Option<Error>,
+}
+
+/// What a file was given while agents' commands were running.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct StrayText {
+    pub text: String,
+    pub by: Vec<AgentName>,
+    pub change: Option<ChangeId>,
 }
 
 impl Stored for Copies {
     fn tables(&mut self) -> Vec<(&'static str, &mut dyn Rows)> {
-        vec![("copy", &mut self.texts), ("own_text", &mut self.own_texts)]
+        vec![("copy", &mut self.texts), ("own_text", &mut self.own_texts), ("stray_text", &mut self.strays)]
     }
 }
 
@@ -31,6 +44,17 @@ impl Copies {
         self.own_texts.insert(file, text.into());
     }
 
+    pub fn stray(&self, file: BoardFile) -> Option<&StrayText> {
+        self.strays.get(&file)
+    }
+
+    pub fn set_stray(&mut self, file: BoardFile, stray: Option<StrayText>) {
+        match stray {
+            Some(stray) => self.strays.insert(file, stray),
+            None => drop(self.strays.remove(&file)),
+        }
+    }
+
     pub fn problem(&self) -> Option<&Error> {
         self.problem.as_ref()
     }
@@ -46,6 +70,7 @@ impl Copies {
     pub fn close_run(&mut self) {
         self.texts.clear();
         self.own_texts.clear();
+        self.strays.clear();
         self.problem = None;
     }
 }

@@ -2,7 +2,7 @@
 
 use super::table::{Rows, Single, Stored};
 use crate::{
-    model::{AgentName, LessonId, LogPosition, Pause, Refusal, Retro, Time},
+    model::{AgentName, Check, GoalResult, LessonId, LogPosition, Pause, Refusal, Retro, Time},
     team::Ruling,
     text,
 };
@@ -28,6 +28,13 @@ struct Saved {
     done: Option<String>,
     /// The lead's last summary, even if more has been asked for since.
     last_summary: Option<String>,
+    /// These two go with `last_summary`.
+    unmet: bool,
+    check: Option<Check>,
+    /// The lead's summary, while it waits for its check.
+    claimed: Option<String>,
+    /// The commit that was checked out when it began.
+    base: Option<String>,
     /// Those who have been asked for a retrospective, and what they said.
     asked: Vec<AgentName>,
     answers: Vec<Retro>,
@@ -68,12 +75,22 @@ impl Run {
         self.0.get().done.as_deref()
     }
 
-    pub fn last_summary(&self) -> Option<&str> {
-        self.0.get().last_summary.as_deref()
+    /// What the lead last reported, even if more has been asked for since.
+    pub fn last_result(&self) -> Option<GoalResult> {
+        let run = self.0.get();
+        Some(GoalResult { summary: run.last_summary.clone()?, met: !run.unmet, check: run.check.clone() })
+    }
+
+    pub fn claimed(&self) -> Option<&str> {
+        self.0.get().claimed.as_deref()
+    }
+
+    pub fn base(&self) -> Option<&str> {
+        self.0.get().base.as_deref()
     }
 
     pub fn has_unmet_goal(&self) -> bool {
-        self.goal().is_some() && self.summary().is_none()
+        self.goal().is_some() && self.summary().is_none() && self.claimed().is_none()
     }
 
     pub fn was_asked_for_retro(&self, agent: &AgentName) -> bool {
@@ -121,15 +138,29 @@ impl Run {
         run.done = None;
     }
 
-    pub fn mark_done(&mut self, summary: String) {
+    pub fn set_base(&mut self, commit: Option<String>) {
+        self.0.edit().base = commit;
+    }
+
+    pub fn claim_done(&mut self, summary: String) {
+        self.mark_not_done();
+        self.0.edit().claimed = Some(summary);
+    }
+
+    pub fn mark_done(&mut self, GoalResult { summary, met, check }: GoalResult) {
         let run = self.0.edit();
         run.done = Some(summary.clone());
         run.last_summary = Some(summary);
+        run.unmet = !met;
+        run.check = check;
+        run.claimed = None;
     }
 
     /// More has been asked for, so the goal has to be reported again.
     pub fn mark_not_done(&mut self) {
-        self.0.edit().done = None;
+        let run = self.0.edit();
+        run.done = None;
+        run.claimed = None;
     }
 
     pub fn set_constraints(&mut self, constraints: Vec<String>) {
@@ -186,9 +217,10 @@ mod tests {
     fn asking_for_more_undoes_the_goal_and_keeps_its_summary_for_the_retrospective() {
         let mut run = Run::default();
         run.set_goal("goal".into(), None);
-        run.mark_done("shipped".into());
+        let result = GoalResult { summary: "shipped".into(), met: true, check: None };
+        run.mark_done(result.clone());
         assert!(!run.has_unmet_goal());
         run.mark_not_done();
-        assert_eq!((run.has_unmet_goal(), run.last_summary()), (true, Some("shipped")));
+        assert_eq!((run.has_unmet_goal(), run.last_result()), (true, Some(result)));
     }
 }

@@ -17,6 +17,7 @@ pub struct Tasks {
     /// Tasks that are done, and whose report the lead has yet to have a turn on. Those that wait for them still do.
     unreviewed: Single<BTreeSet<TaskId>>,
     last_id: Single<TaskId>,
+    of_last_run: Table<TaskId, Task>,
 }
 
 impl Stored for Tasks {
@@ -26,6 +27,7 @@ impl Stored for Tasks {
             ("finished_task", &mut self.finished),
             ("unreviewed", &mut self.unreviewed),
             ("last_task", &mut self.last_id),
+            ("past_task", &mut self.of_last_run),
         ]
     }
 }
@@ -33,6 +35,11 @@ impl Stored for Tasks {
 impl Tasks {
     pub fn get(&self, id: TaskId) -> Ruling<&Task> {
         self.unfinished.get(&id).or(self.finished.get(&id)).ok_or(Refusal::NoSuch { what: Subject::Tasks, id: id.0 })
+    }
+
+    /// Between two runs, a number means the last run's task.
+    pub fn of_latest_run(&self, id: TaskId, has_begun: bool) -> Ruling<&Task> {
+        self.of_last_run.get(&id).filter(|_| !has_begun).map_or_else(|| self.get(id), Ok)
     }
 
     pub fn get_unfinished(&self, id: TaskId) -> Ruling<&Task> {
@@ -162,6 +169,10 @@ impl Tasks {
     }
 
     pub fn close_run(&mut self) {
+        self.of_last_run.clear();
+        for task in self.all() {
+            self.of_last_run.insert(task.id, task);
+        }
         self.unfinished.clear();
         self.finished.clear();
         self.unreviewed.set(BTreeSet::new());

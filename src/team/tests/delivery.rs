@@ -107,7 +107,7 @@ fn a_late_interrupt_a_subagent_and_an_earlier_launch_change_nothing() {
     bench.report("fe", Report::TurnEnded { turn: "earlier".into(), how: Ending::Interrupted });
     bench.team.report(&"fe".into(), LaunchId(0), killed());
     assert_eq!(
-        bench.report("fe", Report::ToolsDone { batch: ToolBatch::default(), subagent: true }).0,
+        bench.report("fe", Report::ToolsDone { batch: ToolBatch::default(), subagent: Some("a".into()) }).0,
         HookDecision::Pass
     );
     assert!(bench.team.saved.get(&"fe".into()).is_mid_turn());

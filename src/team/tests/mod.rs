@@ -25,8 +25,8 @@ pub fn spawned() -> Report {
 }
 
 pub fn edit(path: &str) -> Report {
-    let writes = vec![Target { path: format!("/project/{path}").into(), is_folder: false }];
-    Report::ToolStarting { call: ToolCall { writes, editor: true, ..ToolCall::default() }, subagent: false }
+    let writes = vec![Target { path: format!("/project/{path}").into(), ..Target::default() }];
+    Report::ToolStarting { call: ToolCall { writes, editor: true, ..ToolCall::default() }, subagent: None }
 }
 
 pub fn actor(name: &str) -> Actor {
@@ -228,7 +228,7 @@ impl Bench {
     }
 
     fn tool(&mut self, agent: &str) -> (HookDecision, Digest) {
-        self.report(agent, Report::ToolsDone { batch: ToolBatch::default(), subagent: false })
+        self.report(agent, Report::ToolsDone { batch: ToolBatch::default(), subagent: None })
     }
 
     fn state(&self, agent: &str) -> AgentState {

@@ -16,7 +16,7 @@ fn owing() -> Bench {
     bench.rest("fe");
     // A turn that is waiting on a tool keeps the team from a standstill.
     bench.prompt("pm", None);
-    bench.report("pm", Report::ToolStarting { call: ToolCall::default(), subagent: false });
+    bench.report("pm", Report::ToolStarting { call: ToolCall::default(), subagent: None });
     bench
 }
 
@@ -75,7 +75,7 @@ fn these_are_not_stalls() {
     let excuses: [fn(&mut Bench); 7] = [
         |bench| drop(bench.ask("user", json!({"op": "task_cancel", "task": 1}))),
         |bench| bench.send("fe", "user", "which?"),
-        |bench| drop(bench.report("fe", Report::ToolStarting { call: ToolCall::default(), subagent: false })),
+        |bench| drop(bench.report("fe", Report::ToolStarting { call: ToolCall::default(), subagent: None })),
         |bench| drop(bench.report("fe", Report::Activity(ReportedActivity::Working(String::new())))),
         |bench| drop(bench.report("fe", Report::Activity(ReportedActivity::Blocked("approve".into())))),
         |bench| {
@@ -109,7 +109,7 @@ fn repeating_one_failing_call_is_a_stall_at_once() {
         bench.report("fe", Report::ToolFailed);
         bench.report(
             "fe",
-            Report::ToolsDone { batch: ToolBatch { fingerprint, ..ToolBatch::default() }, subagent: false },
+            Report::ToolsDone { batch: ToolBatch { fingerprint, ..ToolBatch::default() }, subagent: None },
         );
         assert_eq!(bench.state("fe"), state);
     }

@@ -77,7 +77,7 @@ fn a_turn_ends_with_its_report_only_if_nothing_else_waits() {
             bench.ask("pm", op);
         }
         bench.ask("fe", json!({"op": "task_done", "task": 1, "summary": "s"}));
-        let (decision, _) = bench.report("fe", Report::ToolsDone { batch, subagent: false });
+        let (decision, _) = bench.report("fe", Report::ToolsDone { batch, subagent: None });
         assert_eq!(decision == HookDecision::Rest, rests, "{meanwhile:?}");
     }
 }

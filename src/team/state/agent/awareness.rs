@@ -1,9 +1,13 @@
 //! Whether a conversation has had its briefing, and knows the current roster.
 
+use crate::model::ChangeId;
+
 #[derive(Clone, Default)]
 pub struct Awareness {
     briefed: bool,
     roster: Roster,
+    /// The last stray change that one of its subagents has been told of.
+    stray: ChangeId,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -28,6 +32,14 @@ impl Awareness {
     /// It has lost its context, or is to be briefed anyway.
     pub fn want_briefing(&mut self) {
         self.briefed = false;
+    }
+
+    pub fn last_stray_explained(&self) -> ChangeId {
+        self.stray
+    }
+
+    pub fn mark_stray_explained(&mut self, change: ChangeId) {
+        self.stray = change;
     }
 
     pub fn roster_changed(&mut self) {

@@ -230,8 +230,8 @@ impl StallWatch {
         }
     }
 
-    pub fn subagent_tools_ended(&mut self, now: Duration, batch: &ToolBatch) -> &Repeats {
-        let (repeats, started) = self.subagents.entry(batch.subagent.clone()).or_default();
+    pub fn subagent_tools_ended(&mut self, now: Duration, subagent: String, batch: &ToolBatch) -> &Repeats {
+        let (repeats, started) = self.subagents.entry(subagent).or_default();
         repeats.count(batch, batch.rejected, now - started.take().unwrap_or(now));
         repeats
     }

@@ -1,0 +1,80 @@
+//! Changes, diffs and checks, in words for an agent.
+
+use super::Renderer;
+use crate::{
+    model::{Change, ChangeId, Check, CommandResult, ExitCause, FileChange, FileChangeKind, FileList, Undone},
+    text,
+    tree::FilePatch,
+};
+use serde_json::{Value, json};
+
+/// Well under what Claude Code takes from one tool call.
+const DIFF_LIMIT: usize = 30_000;
+
+impl Renderer {
+    pub(super) fn file_list(&self, files: &FileList) -> String {
+        let paths = text::join(files.paths.iter().map(|path| text::name(path)));
+        self.render("line.file_list", json!({"paths": paths, "more": files.more}))
+    }
+
+    pub(super) fn check(&self, check: &Check) -> String {
+        let result = |result: &CommandResult| {
+            json!({
+                "command": text::line(&result.command),
+                "passed": result.is_green(),
+                "timed_out": result.end == ExitCause::TimedOut,
+                "not_found": result.end == ExitCause::Status(127),
+                "ending": result.end.to_string(),
+                "output": result.output.lines().map(|line| format!("\n  | {line}")).collect::<String>(),
+            })
+        };
+        let results: Vec<_> = check.results.iter().map(result).collect();
+        self.render(
+            "line.check",
+            json!({"green": check.is_green(), "results": results, "changed": self.file_list(&check.changed)}),
+        )
+    }
+
+    pub(super) fn change(&self, change: &Change) -> (u64, String) {
+        let fields = json!({
+            "id": change.id,
+            "by": self.config.titles(&change.blame.by),
+            "task": change.task,
+            "files": self.file_list(&change.file_list()),
+            "stray": change.blame.is_stray(),
+            "undoes": text::clip(&text::join(&change.blame.undoes), 100),
+            "undone_by": change.undone_by,
+        });
+        (change.id.0, self.render("line.change", fields))
+    }
+
+    /// The files that do not fit are named. A file that is too long by itself is cut.
+    pub fn diff(&self, changes: &[ChangeId], patches: &[FilePatch]) -> String {
+        let (mut shown, mut left_out) = (String::new(), Vec::new());
+        for patch in patches {
+            let readable = text::clip(&patch.readable(), DIFF_LIMIT / 2);
+            if shown.len() + readable.len() <= DIFF_LIMIT {
+                shown += readable.trim_end_matches('\n');
+                shown.push('\n');
+            } else {
+                left_out.push(&patch.file);
+            }
+        }
+        let left_out = self.file_list(&FileList::of(left_out, 0));
+        self.render(
+            "line.diff",
+            json!({"changes": text::clip(&text::join(changes), 300), "diff": shown, "left_out": left_out}),
+        )
+    }
+
+    pub(super) fn undone(&self, Undone { change, files, left, .. }: &Undone) -> Value {
+        let most = if self.to_user { usize::MAX } else { 30 };
+        let file = |file: &FileChange| json!({"path": text::name(&file.path), "removed": file.kind == FileChangeKind::Deleted});
+        json!({
+            "change": change,
+            "files": files.iter().take(most).map(file).collect::<Vec<_>>(),
+            "more": files.len().saturating_sub(most),
+            "left": text::join(left.iter().map(|path| text::name(path))),
+        })
+    }
+}

@@ -1,0 +1,292 @@
+//! Making checkpoints of one folder: of a single file for an editing tool, and of all for anything else.
+
+use super::{
+    calls::{Calls, Closing},
+    coverage::Coverage,
+    store::{AreaState, Store},
+    version::{Sight, Step, Version},
+    walk::{Finding, Folder},
+};
+use crate::{
+    error::{Error, Result},
+    model::{AgentName, Blame, Change, ChangeId, Reach, TreeId},
+};
+use parking_lot::{FairMutex, Mutex, MutexGuard};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    mem,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+/// A scan lets others at the store after this many files or bytes, so that an edit never waits long for it.
+const CHUNK_FILES: usize = 64;
+const CHUNK_BYTES: usize = 1 << 20;
+
+/// The store, for the holder of the project's lock.
+#[derive(Clone)]
+pub struct SharedStore(pub(super) Arc<FairMutex<Store>>);
+
+impl SharedStore {
+    pub fn open(path: &Path, last_known: ChangeId) -> Result<Self> {
+        Ok(Self(Arc::new(FairMutex::new(Store::open(path, last_known)?))))
+    }
+
+    pub fn changes_after(&self, known: ChangeId) -> Result<Vec<Change>> {
+        self.0.lock().changes_after(known)
+    }
+
+    /// What changes from now until the next whole checkpoint belongs to no run.
+    pub fn end_run(&self) -> Result<()> {
+        self.0.lock().drop_baselines()
+    }
+}
+
+/// Locks are taken in the order of the fields.
+pub struct Tree {
+    /// Held for the whole of a scan. `None` until it has been read from the store.
+    folders: Mutex<Option<Folder>>,
+    pub(super) store: SharedStore,
+    /// The files that have been looked at singly since the latest scan began.
+    touched: Mutex<BTreeSet<PathBuf>>,
+    calls: Mutex<Calls>,
+    coverage: Mutex<Arc<Coverage>>,
+    /// Its name in the store.
+    area: String,
+}
+
+/// A path, and what it has just been found to have. The content is in the store already.
+pub(super) struct Seen {
+    pub path: PathBuf,
+    pub sight: Sight,
+    pub finding: Finding,
+}
+
+impl Tree {
+    pub fn new(store: SharedStore, area: &str, coverage: Arc<Coverage>, calls_file: PathBuf) -> Self {
+        Self {
+            folders: Mutex::default(),
+            store,
+            touched: Mutex::default(),
+            calls: Mutex::new(Calls::load(calls_file)),
+            coverage: Mutex::new(coverage),
+            area: area.into(),
+        }
+    }
+
+    /// Never held for long, so the engine's thread may use it.
+    pub fn calls(&self) -> MutexGuard<'_, Calls> {
+        self.calls.lock()
+    }
+
+    pub(super) fn coverage(&self) -> Arc<Coverage> {
+        self.coverage.lock().clone()
+    }
+
+    pub fn set_coverage(&self, coverage: Arc<Coverage>) {
+        *self.coverage.lock() = coverage;
+    }
+
+    /// Sees whatever calls of these kinds could change.
+    pub fn checkpoint(&self, reaches: &[Reach]) -> Result<()> {
+        if reaches.contains(&Reach::Anywhere) {
+            return self.scan().map(drop);
+        }
+        // What only reads puts nothing at risk, and so does not wait for a scan that is under way.
+        if let Some(folders) = reaches.contains(&Reach::Reading).then(|| self.folders.try_lock()).flatten() {
+            self.scan_with(folders)?;
+        }
+        let file = |reach| if let &Reach::File(ref path) = reach { Some(path.as_path()) } else { None };
+        self.look_at(reaches.iter().filter_map(file))
+    }
+
+    /// The last checkpoint of calls that are over.
+    pub fn close(&self, closing: Closing) -> Result<()> {
+        let checked = self.checkpoint(&closing.reaches);
+        self.calls().close(&closing);
+        checked
+    }
+
+    /// A checkpoint of every file.
+    pub fn scan(&self) -> Result<TreeId> {
+        self.scan_with(self.folders.lock())
+    }
+
+    /// The first checkpoint of a run, after dropping the changes before `first_kept`.
+    pub fn prune_and_scan(&self, first_kept: ChangeId) -> Result<TreeId> {
+        let folders = self.folders.lock();
+        self.store.0.lock().prune(first_kept)?;
+        self.scan_with(folders)
+    }
+
+    fn scan_with(&self, mut folders: MutexGuard<Option<Folder>>) -> Result<TreeId> {
+        // If this fails, what the walk has learnt is dropped with it, and found again by the next.
+        let mut root = folders.take().map_or_else(|| self.recall(), Ok)?;
+        let coverage = self.coverage();
+        let touched = mem::take(&mut *self.touched.lock());
+        let mut findings = BTreeMap::new();
+        for (path, finding) in root.walk(&coverage).map_err(|error| Error::io("list", &coverage.root, error))? {
+            findings.entry(path).or_insert(finding);
+        }
+        // An edit may have made a file that has gone again, and that no walk has known.
+        let unwalked = touched.into_iter().filter(|path| !findings.contains_key(path)).collect::<Vec<_>>();
+        self.look_at(unwalked.iter().map(PathBuf::as_path).filter(|path| Sight::of(path).version.is_none()))?;
+        let seen = self.read_all(&coverage, findings)?;
+        let tree = self.transaction(|store| {
+            self.record(store, &coverage, self.not_overtaken(seen))?;
+            let state = store.area(&self.area)?;
+            if !state.has_baseline {
+                store.set_area(&self.area, AreaState { has_baseline: true, ..state })?;
+            }
+            Ok(state.tree)
+        })?;
+        self.calls().forget_left_over();
+        *folders = Some(root);
+        Ok(tree)
+    }
+
+    fn recall(&self) -> Result<Folder> {
+        let mut root = Folder::default();
+        self.store.0.lock().for_each_file(&self.area, |path, stamp| root.recall(path, stamp))?;
+        Ok(root)
+    }
+
+    /// Stores the contents. Returns what has yet to be recorded, which is done all at once so that it is one change.
+    fn read_all(&self, coverage: &Coverage, findings: BTreeMap<PathBuf, Finding>) -> Result<Vec<Seen>> {
+        let (mut all, mut chunk, mut bytes) = (Vec::new(), Vec::new(), 0);
+        let mut findings = findings.into_iter().peekable();
+        while let Some((path, finding)) = findings.next() {
+            let sight = if finding == Finding::Gone { Sight::default() } else { Sight::in_real_folder(&path) };
+            bytes += sight.content.len();
+            chunk.push(Seen { path, sight, finding });
+            if chunk.len() < CHUNK_FILES && bytes < CHUNK_BYTES && findings.peek().is_some() {
+                continue;
+            }
+            self.transaction(|store| {
+                chunk.iter_mut().try_for_each(|seen| keep_content(store, &mut seen.sight))?;
+                if !store.area(&self.area)?.has_baseline {
+                    self.record(store, coverage, self.not_overtaken(mem::take(&mut chunk)))?;
+                }
+                Ok(())
+            })?;
+            all.append(&mut chunk);
+            bytes = 0;
+        }
+        Ok(all)
+    }
+
+    /// Without the files that an edit has had looked at meanwhile.
+    fn not_overtaken(&self, mut seen: Vec<Seen>) -> Vec<Seen> {
+        let touched = self.touched.lock();
+        seen.retain(|seen| !touched.contains(&seen.path));
+        seen
+    }
+
+    /// A checkpoint of these files alone.
+    pub(super) fn look_at<'a>(&self, paths: impl Iterator<Item = &'a Path>) -> Result<()> {
+        let coverage = self.coverage();
+        let paths = BTreeSet::from_iter(paths.filter(|path| coverage.covers_file(path)));
+        if paths.is_empty() {
+            return Ok(());
+        }
+        self.transaction(|store| {
+            let mut seen = Vec::new();
+            for path in paths {
+                let mut sight = Sight::of(path);
+                keep_content(store, &mut sight)?;
+                self.touched.lock().insert(path.into());
+                seen.push(Seen { path: path.into(), sight, finding: Finding::Changed });
+            }
+            self.record(store, &coverage, seen)
+        })
+    }
+
+    fn transaction<T>(&self, write: impl FnOnce(&Store) -> Result<T>) -> Result<T> {
+        let store = self.store.0.lock();
+        store.transaction(|| write(&store))
+    }
+
+    /// Makes a change of the files that differ, for each set of agents that it can be put down to.
+    fn record(&self, store: &Store, coverage: &Coverage, seen: Vec<Seen>) -> Result<()> {
+        let has_baseline = store.area(&self.area)?.has_baseline;
+        let differences = self.note(store, coverage, &seen)?;
+        let mut changes = BTreeMap::<_, Vec<_>>::new();
+        for (Seen { path, sight, finding }, step) in differences {
+            let calls = self.calls();
+            let is_news = if has_baseline { *finding != Finding::Unignored } else { calls.is_being_edited(path) };
+            if is_news {
+                changes.entry(calls.blame(coverage, path, sight.changed)).or_default().push(step);
+            }
+        }
+        changes.into_iter().try_for_each(|(blame, steps)| store.add_change(blame, &steps).map(drop))
+    }
+
+    /// Has the store know what the files have now. Returns those that had something else.
+    pub(super) fn note<'a>(
+        &self,
+        store: &Store,
+        coverage: &Coverage,
+        seen: &'a [Seen],
+    ) -> Result<Vec<(&'a Seen, Step)>> {
+        let before = store.area(&self.area)?;
+        let (mut tree, mut differences) = (before.tree, Vec::new());
+        for seen @ Seen { path, sight, finding } in seen {
+            let Ok(path) = path.strip_prefix(&coverage.root) else { continue };
+            let known = store.file(&self.area, path)?;
+            let now = sight.version.filter(|_| *finding != Finding::Ignored).map(|version| (version, sight.stamp));
+            if known != now {
+                store.set_file(&self.area, path, now)?;
+                tree.0 ^= known.into_iter().chain(now).fold(0, |sum, (version, _)| sum ^ version.part_of_tree(path));
+            }
+            let step = Step { path: path.into(), before: known.map(|(version, _)| version), after: sight.version };
+            differences.extend((step.before != step.after).then_some((seen, step)));
+        }
+        if tree != before.tree {
+            store.set_area(&self.area, AreaState { tree, ..before })?;
+        }
+        Ok(differences)
+    }
+
+    pub(super) fn mark_touched(&self, path: &Path) {
+        self.touched.lock().insert(path.into());
+    }
+
+    /// Records a change to a file that is otherwise left out, from the text `before` to what it has now.
+    pub fn record_change_to(&self, path: &Path, before: &[u8], by: Vec<AgentName>) -> Result<ChangeId> {
+        let mut sight = Sight::of(path);
+        let file = sight.version.filter(|version| !version.is_symlink());
+        let old = Version::of_file(before, file.map_or(0o644, Version::permissions));
+        let relative = path.strip_prefix(&self.coverage().root).unwrap_or(path).into();
+        self.transaction(|store| {
+            store.add_content(&old.hash, before)?;
+            keep_content(store, &mut sight)?;
+            let step = Step { path: relative, before: Some(old), after: sight.version };
+            store.add_change(Blame { by, ..Blame::default() }, &[step])
+        })
+    }
+
+    /// teamctl has just written the file for the user, whatever calls are running.
+    pub fn record_users_edit(&self, path: &Path) -> Result<()> {
+        let coverage = self.coverage();
+        if !coverage.covers_file(path) {
+            return Ok(());
+        }
+        self.transaction(|store| {
+            let mut sight = Sight::of(path);
+            keep_content(store, &mut sight)?;
+            self.mark_touched(path);
+            let seen = [Seen { path: path.into(), sight, finding: Finding::Changed }];
+            let steps: Vec<_> = self.note(store, &coverage, &seen)?.into_iter().map(|(_, step)| step).collect();
+            if !steps.is_empty() && store.area(&self.area)?.has_baseline {
+                store.add_change(Blame::default(), &steps)?;
+            }
+            Ok(())
+        })
+    }
+}
+
+/// Moves the content into the store.
+fn keep_content(store: &Store, sight: &mut Sight) -> Result<()> {
+    let content = mem::take(&mut sight.content);
+    sight.version.filter(|version| version.is_kept).map_or(Ok(()), |version| store.add_content(&version.hash, &content))
+}

@@ -1,0 +1,66 @@
+//! Asking the git program about the user's repository, which none of this changes.
+
+use std::{
+    ffi::OsStr,
+    fs,
+    io::Read,
+    os::unix::ffi::OsStrExt,
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+};
+
+/// The top of the repository that the folder is in.
+pub fn top(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|folder| folder.join(".git").exists())
+}
+
+/// Where a repository keeps its index, and where it keeps what its worktrees share.
+pub fn private_folders(top: &Path) -> (PathBuf, PathBuf) {
+    let named_in =
+        |file: PathBuf| Some(fs::read_to_string(file).ok()?.trim_start_matches("gitdir: ").trim().to_owned());
+    let own = top.join(named_in(top.join(".git")).unwrap_or(".git".into()));
+    let shared = named_in(own.join("commondir")).map_or(own.clone(), |shared| own.join(shared));
+    (own, shared)
+}
+
+/// What git prints, or nothing if it cannot be run. Its exit status may be collected by the supervisor, so is not used.
+fn output(folder: &Path, arguments: &[&str]) -> Vec<u8> {
+    let mut command = Command::new("git");
+    command.args(["-c", "core.fsmonitor=false", "--no-optional-locks"]).args(arguments).current_dir(folder);
+    let Ok(mut child) = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn() else {
+        return Vec::new();
+    };
+    let mut output = Vec::new();
+    if let Some(mut pipe) = child.stdout.take() {
+        let _ = pipe.read_to_end(&mut output);
+    }
+    let _ = child.wait();
+    output
+}
+
+fn paths(top: &Path, arguments: &[&str]) -> Vec<PathBuf> {
+    let output = output(top, arguments);
+    output
+        .split(|byte| *byte == 0)
+        .filter(|name| !name.is_empty())
+        .map(|name| top.join(OsStr::from_bytes(name)))
+        .collect()
+}
+
+fn line(folder: &Path, arguments: &[&str]) -> Option<String> {
+    Some(String::from_utf8_lossy(&output(folder, arguments)).trim().to_owned()).filter(|line| !line.is_empty())
+}
+
+/// The files that git tracks though a pattern says to ignore them.
+pub fn tracked_despite_patterns(top: &Path) -> Vec<PathBuf> {
+    paths(top, &["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"])
+}
+
+pub fn staged(top: &Path) -> Vec<PathBuf> {
+    paths(top, &["diff", "-z", "--cached", "--name-only", "--no-renames", "--no-relative"])
+}
+
+/// The id of a commit such as `HEAD`.
+pub fn commit(folder: &Path, name: &str) -> Option<String> {
+    line(top(folder)?, &["rev-parse", "--quiet", "--verify", name])
+}
