@@ -76,9 +76,10 @@ pub fn clip(text: &str, columns: usize) -> String {
     text.to_owned()
 }
 
-/// At most `bytes` from the end of the text, with `…` where it was cut.
-pub fn tail(text: &str, bytes: usize) -> String {
-    match text.len().saturating_sub(bytes) {
+/// The end of the text, of at most so many lines and bytes, with `…` where it was cut.
+pub fn tail(text: &str, lines: usize, bytes: usize) -> String {
+    let by_lines = text.rmatch_indices('\n').nth(lines.saturating_sub(1)).map_or(0, |(at, _)| at);
+    match text.len().saturating_sub(bytes).max(by_lines) {
         0 => text.into(),
         cut => format!("…{}", &text[text.ceil_char_boundary(cut)..]),
     }

@@ -2,7 +2,9 @@
 
 use super::Renderer;
 use crate::{
-    model::{Change, ChangeId, Check, CommandResult, ExitCause, FileChange, FileChangeKind, FileList, Undone},
+    model::{
+        Change, ChangeId, Check, CommandResult, ExitCause, FileChange, FileChangeKind, FileList, TEAM_FILE, Undone,
+    },
     text,
     tree::FilePatch,
 };
@@ -53,7 +55,8 @@ impl Renderer {
         let (mut shown, mut left_out) = (String::new(), Vec::new());
         for patch in patches {
             let readable = text::clip(&patch.readable(), DIFF_LIMIT / 2);
-            if shown.len() + readable.len() <= DIFF_LIMIT {
+            // team.toml may have environment values, which are not sent to the model unasked.
+            if shown.len() + readable.len() <= DIFF_LIMIT && patch.file.path != TEAM_FILE {
                 shown += readable.trim_end_matches('\n');
                 shown.push('\n');
             } else {

@@ -12,8 +12,9 @@ use crate::{
 };
 use std::{path::Path, time::Instant};
 
-/// How many bytes are kept from the end of a failed command's output.
-const OUTPUT_KEPT: usize = 4000;
+/// How much is kept from the end of a failed command's output.
+const LINES_KEPT: usize = 60;
+const BYTES_KEPT: usize = 4000;
 
 impl Supervisor {
     pub(super) async fn check(self) {
@@ -36,8 +37,11 @@ impl Supervisor {
             let argv = vec!["/bin/sh".into(), "-c".into(), command.clone()];
             let JobEnd { cause, output } =
                 self.run_job(JobProgram { argv, env, folder: folder.into(), time_limit, rights: Rights::None }).await;
-            let output =
-                if cause == ExitCause::Status(0) { String::new() } else { text::tail(output.trim_end(), OUTPUT_KEPT) };
+            let output = if cause == ExitCause::Status(0) {
+                String::new()
+            } else {
+                text::tail(output.trim_end(), LINES_KEPT, BYTES_KEPT)
+            };
             results.push(CommandResult { command, end: cause, seconds: began.elapsed().as_secs_f64(), output });
         }
         results

@@ -5,9 +5,12 @@ use crate::{
     error::{Error, Result},
     model::{Blame, Change, ChangeId, Time, TreeId},
 };
+use flate2::{Compression, bufread::ZlibDecoder, write::ZlibEncoder};
 use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, Row, params};
 use std::{
+    cell::RefCell,
     ffi::OsStr,
+    io::{Read, Write},
     os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
 };
@@ -15,7 +18,7 @@ use std::{
 /// It is released with the state database, and has the same format numbers.
 const VERSION: u32 = 4;
 const SCHEMA: &str = "
-    CREATE TABLE contents (hash BLOB PRIMARY KEY, lz4 BLOB NOT NULL);
+    CREATE TABLE contents (hash BLOB PRIMARY KEY, zlib BLOB NOT NULL);
     CREATE TABLE files (
         area TEXT, path BLOB, version BLOB NOT NULL, stamp INTEGER NOT NULL, PRIMARY KEY (area, path)
     ) WITHOUT ROWID;
@@ -34,6 +37,8 @@ const FILES_NAMED: usize = 50;
 pub struct Store {
     db: Connection,
     path: PathBuf,
+    /// Setting one up takes longer than packing a small file.
+    packer: RefCell<ZlibEncoder<Vec<u8>>>,
 }
 
 /// What is known of one folder that is checkpointed.
@@ -70,7 +75,8 @@ impl Store {
 
     fn connect(path: &Path, flags: OpenFlags) -> Result<Self> {
         let db = Connection::open_with_flags(path, flags).map_err(|error| failed(path, error))?;
-        let store = Self { db, path: path.into() };
+        let store =
+            Self { db, path: path.into(), packer: RefCell::new(ZlibEncoder::new(Vec::new(), Compression::fast())) };
         match store.version()? {
             0..=VERSION => Ok(store),
             newer => Err(Error::new(
@@ -119,7 +125,9 @@ impl Store {
     pub fn add_content(&self, hash: &Hash, content: &[u8]) -> Result<()> {
         self.run(|db| {
             if !db.prepare_cached("SELECT 1 FROM contents WHERE hash = ?")?.exists([hash])? {
-                let packed = lz4_flex::block::compress_prepend_size(content);
+                let mut packer = self.packer.borrow_mut();
+                packer.write_all(content).map_err(unreadable)?;
+                let packed = packer.reset(Vec::new()).map_err(unreadable)?;
                 db.prepare_cached("INSERT INTO contents VALUES (?, ?)")?.execute(params![hash, packed])?;
             }
             Ok(())
@@ -127,9 +135,12 @@ impl Store {
     }
 
     pub fn content(&self, hash: &Hash) -> Result<Vec<u8>> {
-        let unpack =
-            |row: &Row| lz4_flex::block::decompress_size_prepended(row.get_ref(0)?.as_blob()?).map_err(unreadable);
-        self.run(|db| db.prepare_cached("SELECT lz4 FROM contents WHERE hash = ?")?.query_one([hash], unpack))
+        let unpack = |row: &Row| {
+            let mut content = Vec::new();
+            ZlibDecoder::new(row.get_ref(0)?.as_blob()?).read_to_end(&mut content).map_err(unreadable)?;
+            Ok(content)
+        };
+        self.run(|db| db.prepare_cached("SELECT zlib FROM contents WHERE hash = ?")?.query_one([hash], unpack))
     }
 
     pub fn file(&self, area: &str, path: &Path) -> Result<Option<(Version, Stamp)>> {

@@ -70,6 +70,6 @@ fn the_last_good_copies_of_each_format_are_written_back_to_the_byte() {
         let read = |name| std::fs::read_to_string(archive.with_file_name(name)).unwrap();
         assert_eq!([read("WHITEBOARD.md"), read("DISCUSSIONS.md")], [whiteboard, discussions]);
         let database = rusqlite::Connection::open(rig.project.database()).unwrap();
-        assert_eq!(database.pragma_query_value(None, "user_version", |row| row.get(0)), Ok(3));
+        assert_eq!(database.pragma_query_value(None, "user_version", |row| row.get(0)), Ok(4));
     }
 }

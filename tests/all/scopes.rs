@@ -77,6 +77,52 @@ fn shell_writes_the_teams_own_files_and_destructive_git_are_refused() {
 }
 
 #[test]
+fn the_guard_lets_the_harmless_through_and_refuses_plain_mistakes_with_git() {
+    let rig = Rig::new(
+        &TEAM
+            .replace("\"!tests/**\"", "\"!tests/**\", \"!*.test.*\"")
+            .replace("[\"tests/**\"]", "[\"tests/**\", \"*.test.*\"]"),
+    );
+    rig.sh("mkdir -p src/ui src/own coverage tests; touch src/ui/a.ts src/ui/a.test.ts src/own/b.ts coverage/c
+        printf '*.log\\ncoverage/\\n.env\\n' > .gitignore; git init -q ../other");
+    rig.commit_all();
+    rig.ok(&["up", "-d", "--trust"]);
+    let harmless =
+        "echo ok > test.log; rm -rf coverage; cp -r src ../copy; git stash -h; git -C ../other checkout -b new
+        (cd ../other && git stash)";
+    lacks(&rig.act("qa", [Step::bash(harmless)])[0].new, &["PreToolUse", "denied"]);
+    assert_eq!(
+        rig.sh("cat test.log; ls ../copy; test ! -e coverage; git -C ../other branch --show-current"),
+        "ok\nown\nui\nnew\n"
+    );
+
+    let cases = [
+        ("rm -rf src/ui", "src/ui/a.ts is outside what your role may edit. It belongs to FE."),
+        ("echo x > .env", "outside what your role may edit"),
+        ("timeout 30 git reset --hard", "could destroy your teammates'"),
+        ("git mv src/own/b.ts tests/", "It belongs to FE."),
+        ("git add -A", "Name your own files"),
+        ("git add .", "Name your own files"),
+        ("git commit -am all", "Name your own files"),
+        ("git add src/ui", "src/ui, which is not all yours"),
+        ("git commit --amend --no-edit", "not one that you have just made"),
+        ("git rebase HEAD", "would move the branch"),
+        ("git checkout -b mine", "would move the branch"),
+    ];
+    let refused = rig.act("qa", cases.map(|(command, _)| Step::bash(command)));
+    refused.iter().zip(cases).for_each(|(request, (_, words))| has(&request.new, &[words]));
+
+    rig.sh("echo user > src/own/b.ts; git add src/own/b.ts");
+    let commits = ["echo 1 > tests/t; git add tests", "git commit -qm staged", "git commit -qm named tests/t"];
+    has(&rig.act("qa", commits.map(Step::bash))[1].new, &["src/own/b.ts, which is not all yours"]);
+    rig.act("qa", [Step::bash("git commit -q --amend -m amended tests/t")]);
+    has(&rig.act("fe", [Step::bash("git commit --amend -m mine")])[0].new, &["not one that you have just made"]);
+    assert_eq!(rig.sh("git log --format=%s --name-only -1"), "amended\n\ntests/t\n");
+    has(&rig.act("fe", ["rm -r src/own", "rm -r src/ui"].map(Step::bash))[1].new, &["a.test.ts", "It belongs to QA."]);
+    assert!(!rig.path("src/own").exists());
+}
+
+#[test]
 fn in_bypass_mode_messages_arrive_and_the_scope_holds_for_notebooks_too() {
     // Claude Code refuses this mode to root without the variable, and asks everyone without the setting.
     let rig = Rig::new(

@@ -21,8 +21,8 @@ fn each_agent_is_shown_only_its_tools_and_the_rules_are_short() {
                 .collect::<Vec<_>>()
                 .join(" ")
         };
-        assert_eq!(sorted(&fe), "board_propose read retro send task_done topic_open topic_say");
-        let lead = "board_add board_retire goal_done lesson read rebrief retro send task_assign task_cancel task_done task_reopen topic_decide topic_open topic_say";
+        assert_eq!(sorted(&fe), "board_propose read retro send task_done topic_open topic_say undo");
+        let lead = "board_add board_retire goal_done lesson read rebrief retro send task_assign task_cancel task_done task_reopen topic_decide topic_open topic_say undo";
         assert_eq!(sorted(&pm), lead);
         let schemas = fe.tools.iter().filter(|tool| tool["name"].as_str().unwrap().starts_with("mcp__team__"));
         let rules = rig.ok(&["prompt", "fe"]).len() - rig.read("roles/fe.md").len();
@@ -113,8 +113,12 @@ fn the_schemas_list_each_argument_that_an_agent_may_give_and_nothing_else() {
     let [text, number] = ["string", "integer"].map(|kind| json!({"type": kind}));
     let after = json!({"type": "array", "items": number});
     assert_eq!(schema("task_assign"), (json!({"to": text, "text": text, "after": after}), json!(["to", "text"])));
+    assert_eq!(schema("undo"), (json!({"change": number}), json!(["change"])));
     assert_eq!(schema("rebrief"), (json!({"agent": text, "note": text}), json!(["agent"])));
-    assert_eq!(schema("read").0["what"]["enum"], json!(["board", "topics", "topic", "tasks", "team", "messages"]));
+    assert_eq!(
+        schema("read").0["what"]["enum"],
+        json!(["board", "topics", "topic", "tasks", "team", "messages", "changes", "diff"])
+    );
 }
 
 #[test]

@@ -156,6 +156,25 @@ impl Rig {
         fs::read_to_string(self.path(name)).unwrap()
     }
 
+    /// Runs a shell script in the project as the user would, and returns what it printed.
+    #[track_caller]
+    pub fn sh(&self, script: &str) -> String {
+        let mut command = self.command("sh");
+        command.args(["-ec", script]);
+        Run::of(command, "").ends(0, &[]).out
+    }
+
+    /// Makes the project a repository, with all that it has in one commit.
+    pub fn commit_all(&self) {
+        self.sh("git config --global user.name Test; git config --global user.email test@example.invalid
+            git init -q -b main; git add -A; git commit -q --allow-empty -m Start");
+    }
+
+    #[track_caller]
+    pub fn json(&self, arguments: &[&str]) -> serde_json::Value {
+        serde_json::from_str(&self.ok(&[arguments, &["--json"]].concat())).unwrap()
+    }
+
     pub fn teamctl(&self, arguments: &[&str]) -> Command {
         let mut command = self.command(TEAMCTL);
         command.args(arguments);
