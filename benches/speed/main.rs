@@ -1,4 +1,4 @@
-//! The figures in docs/performance.md. `cargo bench -- NAME` runs one part: start, peers, terminal or scale.
+//! The figures in docs/performance.md. `cargo bench -- NAME` runs one part: start, peers, terminal, scale or work.
 //!
 //! hcom and tmux are measured too if they are on PATH. Memory and wake-ups are read from /proc, so only on Linux.
 
@@ -10,11 +10,17 @@ mod rig;
 mod scale;
 mod systems;
 mod terminal;
+mod work;
 
 fn main() {
     let wanted: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let parts: [(&str, fn()); 4] =
-        [("start", peers::start), ("peers", peers::running), ("terminal", terminal::run), ("scale", scale::run)];
+    let parts: [(&str, fn()); 5] = [
+        ("start", peers::start),
+        ("peers", peers::running),
+        ("terminal", terminal::run),
+        ("scale", scale::run),
+        ("work", work::run),
+    ];
     for (name, part) in
         parts.into_iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name))
     {

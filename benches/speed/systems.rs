@@ -203,7 +203,11 @@ impl<'a> Hooks<'a> {
     }
 
     pub fn run(&self, event: &str) -> Duration {
-        let mut input = json!({"tool_name": "Bash", "tool_input": {"command": "cargo test 2>&1 | tail"}, "tool_response": "ok ".repeat(500)});
+        let input = json!({"tool_name": "Bash", "tool_input": {"command": "cargo test 2>&1 | tail"}, "tool_response": "ok ".repeat(500)});
+        self.run_with(event, input)
+    }
+
+    pub fn run_with(&self, event: &str, mut input: serde_json::Value) -> Duration {
         let calls = json!([input]).to_string();
         let common = json!({"hook_event_name": event, "session_id": self.conversation, "source": "compact", "cwd": self.rig.project.root});
         input.as_object_mut().unwrap().extend(common.as_object().unwrap().clone());

@@ -49,6 +49,9 @@ struct World<'a> {
     disk_full: bool,
     /// A supervisor was killed with reports that it could not store.
     forgot: bool,
+    /// What the files are, and what they were when the running check began.
+    tree: TreeId,
+    checking: Option<TreeId>,
     turns: u32,
     wake_ups: usize,
     counts: Counts,
@@ -100,6 +103,7 @@ impl World<'_> {
         }
         self.fill_disk(false);
         let before = self.team().clone();
+        self.checking = None;
         self.ledger.reload();
         let team = self.ledger.observe();
         team.set_time(before.now());
@@ -214,7 +218,13 @@ impl World<'_> {
 
     fn try_to_edit(&mut self, agent: &'static str) {
         let decision = self.hook(agent, edit(if agent == "qa" { "tests/a" } else { "a" }));
-        self.counts.edits += usize::from(decision == HookDecision::Allow);
+        if decision == HookDecision::Allow {
+            self.counts.edits += 1;
+            self.tree = TreeId(self.random.u64(..4));
+            let team = self.ledger.observe();
+            let blame = Blame { by: vec![agent.into()], writers: vec![agent.into()], undoes: Vec::new() };
+            team.see_changes(vec![Change { id: team.changes().last_id().next(), blame, ..Change::default() }]);
+        }
         self.tool_boundary(agent);
     }
 
@@ -242,9 +252,24 @@ impl World<'_> {
                     self.saved.extend(unsaved);
                     self.hook(agent, killed());
                 }
+                Effect::Check => {
+                    self.checking = self.ledger.observe().check_begins(Some(self.tree)).then_some(self.tree);
+                    self.settle();
+                }
                 _ => {}
             }
         }
+    }
+
+    /// Trees with an even id pass. A goal must stand only on one of those, as the files are at that moment.
+    fn end_check(&mut self) {
+        let Some(checked) = self.checking.take() else { return };
+        let was_done = self.team().status().goal_done;
+        let end = ExitCause::Status(checked.0 as i32 % 2);
+        let result = CommandResult { command: "test".into(), end, seconds: 0.0, output: String::new() };
+        self.ledger.observe().check_ended(vec![result], Some(self.tree));
+        assert!(was_done || !self.team().status().goal_done || self.tree.0.is_multiple_of(2), "a red tree has passed");
+        self.settle();
     }
 
     /// An operation that is refused, or cannot be stored, must leave no trace.
@@ -275,7 +300,9 @@ impl World<'_> {
             (self.minds[agent].alive, self.minds[agent].turn.is_some(), self.random.u32(..).to_string());
         let (who, number) = (if in_turn { agent } else { "user" }, self.random.u64(1..4));
         let choice = self.random.usize(..12);
-        match (self.random.u8(..33), in_turn) {
+        match (self.random.u8(..37), in_turn) {
+(33..35, _) => self.end_check(),
+(35, _) => self.op("user", json!({"op": "goal_done", "summary": "s"})),
             (0..4, _) => self.op(who, json!({"op": "send", "to": other, "text": text, "fyi": number == 1})),
             (4..6, _) => self.op("user", json!({"op": "topic_decide", "topic": 1, "decision": text, "reason": "r"})),
             (6, _) => self.op("user", json!({"op": "board_add", "text": text})),
@@ -316,7 +343,8 @@ impl World<'_> {
         self.faulty = false;
         self.wake_ups = 0;
         for _ in 0..300 {
-            let mut stirred = false;
+            let mut stirred = self.checking.is_some();
+            self.end_check();
             for agent in AGENTS {
                 self.supervise();
                 self.catch_up(agent);
@@ -329,7 +357,7 @@ impl World<'_> {
                 }
             }
             match self.team().alarm() {
-                _ if stirred => {}
+                _ if stirred || self.checking.is_some() => {}
                 Some(alarm) => self.wait(alarm - self.team().now().awake),
                 None => return assert!(self.wake_ups <= 40, "{} wake-ups", self.wake_ups),
             }
@@ -339,7 +367,7 @@ impl World<'_> {
 }
 
 fn run(renderer: &Renderer, seed: u64) -> Counts {
-    let config = config(TRIO);
+    let config = config(&format!("[team]\nverify = ['test']\n{TRIO}"));
     let mut world = World {
         ledger: Ledger::open(Store::open(":memory:".as_ref()).unwrap(), config.clone()).unwrap(),
         renderer,
@@ -351,12 +379,17 @@ fn run(renderer: &Renderer, seed: u64) -> Counts {
         faulty: true,
         disk_full: false,
         forgot: false,
+        tree: TreeId(0),
+        checking: None,
         turns: 0,
         wake_ups: 0,
         counts: Counts::default(),
     };
     up(world.ledger.observe(), config.clone(), Some("goal"));
     world.op("user", json!({"op": "topic_open", "question": "q", "ask": ["qa"]}));
+    if seed.is_multiple_of(4) {
+        world.op("user", json!({"op": "topic_decide", "topic": 1, "decision": "d", "reason": "r"}));
+    }
     world.supervise();
     world.wait(MOMENT);
     (0..STEPS).for_each(|_| world.step());
@@ -364,6 +397,7 @@ fn run(renderer: &Renderer, seed: u64) -> Counts {
     world.fill_disk(false);
     world.drain();
     assert_ne!(world.team().status().needs, [], "the team is silently stuck");
+    assert!(!world.team().status().checking, "a check has been lost");
     // The user does what any need could ask. A message to each agent also brings it its FYIs.
     world.op("user", json!({"op": "resume"}));
     world.op("user", json!({"op": "restart", "agent": "all"}));

@@ -1,6 +1,6 @@
 //! Ten minutes of traffic while processes are killed at random: `cargo test --test all soak -- --ignored --nocapture`
 
-use crate::rig::*;
+use crate::rig::{has, *};
 use rustix::process::{Pid, Signal, kill_process};
 use std::{
     collections::BTreeSet,
@@ -25,7 +25,9 @@ fn footprint(pid: u32) -> [usize; 3] {
 #[ignore = "takes ten minutes, and reads /proc"]
 fn soak() {
     let rig = Rig::web();
-    rig.up();
+    rig.write(".claude/settings.json", r#"{"permissions": {"allow": ["Bash"]}}"#);
+    rig.write("team.toml", &rig.read("team.toml").replace("[team]", "[team]\nverify = ['ls']"));
+    rig.ok(&["up", "-d", "--trust"]);
     let (start, mut random) = (Instant::now(), fastrand::Rng::with_seed(1));
     let (mut unheard, mut entries, mut tasks, mut footprints) = (BTreeSet::new(), Vec::new(), Vec::new(), Vec::new());
     let (mut sent, mut kills, mut crashes) = (0, 0, 0);
@@ -40,7 +42,15 @@ fn soak() {
         }
         let (agent, text) = (AGENTS[random.usize(..5)], format!("<soak {round}>"));
         match random.u8(..100) {
-            0..70 => {
+            0..12 => {
+                // Each version is noted outside the project before it is written.
+                let script = format!(
+                    "f=file-{}; echo $f {round} >> ~/written; echo {round} > ~/new-{round}; mv ~/new-{round} ./$f",
+                    round % 7
+                );
+                rig.model.script(agent, [Step::bash(&script)]);
+            }
+            12..70 => {
                 rig.ok(&["send", agent, &text]);
                 sent += usize::from(unheard.insert((agent, text)));
             }
@@ -95,6 +105,18 @@ fn soak() {
     assert!(late[0] <= early[0] + 2 && late[1] <= early[1] + 2 && late[2] <= early[2] + 1024);
 
     rig.ok(&["down"]);
+
+    // Going back change by change, each file has only what was once written to it, and in the end none is left.
+    let written = std::fs::read_to_string(rig.home.join("written")).unwrap();
+    let changes = rig.json(&["changes"]).as_array().unwrap().clone();
+    for change in changes.iter().rev() {
+        rig.ok(&["undo", "--change", &change["id"].to_string()]);
+        for file in rig.sh("grep -H . file-* || true").lines() {
+            has(&written, &[&format!("{}\n", file.replace(':', " "))]);
+        }
+    }
+    println!("{} changes undone", changes.len());
+    assert!(!changes.is_empty() && rig.sh("ls").lines().all(|name| !name.starts_with("file-")));
     let mark = format!("TEAMCTL_LAUNCH={}", rig.project.mark());
     for process in std::fs::read_dir("/proc").unwrap().flatten() {
         let environment = std::fs::read(process.path().join("environ")).unwrap_or_default();

@@ -1,5 +1,6 @@
 //! The rules, with no process and a simulated clock.
 
+mod checks;
 mod delivery;
 mod unattended;
 mod work;
