@@ -30,6 +30,7 @@ pub fn visible(text: &str) -> String {
         '\n' | '\t' => false,
         '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{115f}' | '\u{1160}' | '\u{180e}' | '\u{2800}' | '\u{3164}' => true,
         '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202f}' | '\u{205f}'..='\u{206f}' | '\u{feff}' | '\u{ffa0}' => true,
+        '\u{fe00}'..='\u{fe0e}' | '\u{1680}' | '\u{17b4}' | '\u{17b5}' => true,
         '\u{a0}' | '\u{2000}'..='\u{200a}' | '\u{fff9}'..='\u{fffb}' | '\u{e0000}'..='\u{e0fff}' => true,
         _ => c.is_control(),
     };
@@ -99,6 +100,22 @@ pub fn fitting(sizes: impl Iterator<Item = usize>, space: usize) -> usize {
     count
 }
 
+/// One line, cut into pieces of at most `columns` with nothing left out.
+pub fn wrapped(line: &str, columns: usize) -> Vec<String> {
+    let (mut pieces, mut piece, mut used) = (Vec::new(), String::new(), 0);
+    for c in line.chars() {
+        let width = c.width().unwrap_or(1);
+        if used + width > columns && !piece.is_empty() {
+            pieces.push(std::mem::take(&mut piece));
+            used = 0;
+        }
+        piece.push(c);
+        used += width;
+    }
+    pieces.push(piece);
+    pieces
+}
+
 /// The text, then spaces up to `columns`.
 pub fn pad(text: &str, columns: usize) -> String {
     format!("{text}{}", " ".repeat(columns.saturating_sub(text.width())))
@@ -127,6 +144,11 @@ pub fn duration(given: &str) -> Option<std::time::Duration> {
 /// Formats a time in the user's time zone.
 pub fn local_time(time: jiff::Timestamp, format: &str) -> String {
     time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime(format).to_string()
+}
+
+/// A length of time in whole seconds, such as `1h 5m 3s`.
+pub fn span(duration: jiff::SignedDuration) -> String {
+    format!("{:#}", jiff::SignedDuration::from_secs(duration.as_secs().max(0)))
 }
 
 /// `1 task`, `2 tasks`.

@@ -100,7 +100,7 @@ impl Renderer {
             Answer::Sent { to, .. } => to.contains(&agent.into()),
             Answer::Rebriefed { agents: named, .. } | Answer::Opened { asked: named, .. } => named.contains(agent),
             Answer::Assigned { to, .. } => to == agent,
-            Answer::Proposed | Answer::Finishing => true,
+            Answer::Proposed | Answer::Finishing | Answer::SentToNobody => true,
             _ => false,
         };
         let others = |agents: &[AgentName]| {

@@ -73,6 +73,8 @@ impl Phrase for Answer {
             }
             Self::Opened { asked, .. } => json!({"asked": config.titles(asked)}),
             Self::Assigned { to, stopped, .. } => json!({"to": config.title(to), "stopped": text::join(stopped)}),
+            Self::Approved { rules, .. } => json!({"rules": text::join(rules.iter().map(|rule| text::name(rule)))}),
+            Self::Answered { answers, .. } => json!({"answers": answers.join("; ")}),
             Self::Undone { undone, .. } => renderer.undone(undone),
             Self::Cancelled { waiting, .. } => json!({"waiting": text::join(waiting)}),
             _ => json!({}),

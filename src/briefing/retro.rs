@@ -7,7 +7,6 @@ use crate::{
     text,
     view::{Sign, Timeline, spells},
 };
-use jiff::SignedDuration;
 use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
@@ -17,10 +16,6 @@ const RUNS: usize = 6;
 const RESOLUTION: i32 = 40;
 const MILESTONES: usize = 40;
 const FILES: usize = 200;
-
-fn span(duration: SignedDuration) -> String {
-    format!("{:#}", SignedDuration::from_secs(duration.as_secs().max(0)))
-}
 
 fn cell(text: &str) -> String {
     escape(&text::clip(text, 60)).replace('|', "\\|")
@@ -72,7 +67,7 @@ impl Renderer {
                 "sent": count(LogKind::Message, |entry| Some(&entry.from)),
                 "received": count(LogKind::Message, |entry| entry.to.as_ref()),
                 "compactions": count(LogKind::Compaction, |entry| Some(&entry.from)),
-                "time": span(own().map(|spell| spell.to.duration_since(spell.from)).sum()),
+                "time": text::span(own().map(|spell| spell.to.duration_since(spell.from)).sum()),
                 "cost": format!("${cost:.2}"),
                 "bars": bars.iter().map(|[from, to]| json!({"from": from.as_millisecond(), "to": to.as_millisecond()})).collect::<Vec<_>>(),
             })
@@ -82,7 +77,7 @@ impl Renderer {
             fields["number"] = (at + 1).into();
             fields["goal"] = cell(figures.goal.as_deref().unwrap_or_default()).into();
             fields["date"] = text::local_time(figures.started, "%F").into();
-            fields["time"] = span(figures.ended.duration_since(figures.started)).into();
+            fields["time"] = text::span(figures.ended.duration_since(figures.started)).into();
             fields["cost"] = format!("${:.2}", figures.cost_usd).into();
             fields
         };
@@ -104,7 +99,8 @@ impl Renderer {
             "number": runs.len(),
             "goal": this.goal.as_deref().map(escape),
             "summary": result.as_ref().map(|result| escape(&result.summary)),
-            "unmet": result.as_ref().is_some_and(|result| !result.met),
+            "earlier_goals": this.earlier_goals.iter().map(|goal| escape(goal)).collect::<Vec<_>>(),
+        "unmet": result.as_ref().is_some_and(|result| !result.met),
             "unchecked": result.as_ref().is_some_and(|result| result.met && result.check.is_none()),
             "base": base,
             "files": files.iter().take(FILES).map(|file| json!({"path": escape(&text::name(&file.path)), "kind": file.kind})).collect::<Vec<_>>(),

@@ -3,7 +3,7 @@
 use super::tools::is_mcp_tool;
 use crate::{
     guard,
-    model::{Beginning, Denier, Ending, Failure, HookOutput, Reach, Report, ToolBatch, ToolCall},
+    model::{Ask, Beginning, Denier, Ending, Failure, HookOutput, Reach, Report, ToolBatch, ToolCall},
     text,
 };
 use serde::Deserialize;
@@ -57,6 +57,7 @@ struct Input<'a> {
     tool_name: String,
     #[serde(borrow)]
     tool_input: Option<&'a RawValue>,
+    permission_suggestions: Vec<serde_json::Value>,
     /// JSON inside a text, since that is all that the template can give.
     tool_calls: String,
 }
@@ -124,7 +125,7 @@ impl Hook {
     pub fn output(&self, output: &HookOutput<String>) -> String {
         let permission = |decision, reason: &str| json!({"hookSpecificOutput": {"hookEventName": self.event, "permissionDecision": decision, "permissionDecisionReason": reason}});
         match output {
-            HookOutput::Pass => return String::new(),
+            HookOutput::Pass | HookOutput::Wait(_) => return String::new(),
             HookOutput::Context(text) => {
                 json!({"hookSpecificOutput": {"hookEventName": self.event, "additionalContext": text}})
             }
@@ -148,8 +149,10 @@ impl Input<'_> {
         let ended = |how| Report::TurnEnded { turn: self.prompt_id.clone(), how };
         Some(match event {
             "PreToolUse" => Report::ToolStarting { call: self.call(&self.tool_name, self.tool_input), subagent },
-            "PermissionDenied" => Report::Denied { tool: shown(&self.tool_name), by: Denier::AutoMode },
-            "PermissionRequest" => Report::Asking { tool: shown(&self.tool_name), subagent },
+            "PermissionDenied" => {
+                Report::Denied { tool: shown(&self.tool_name), summary: self.ask().summary, by: Denier::AutoMode }
+            }
+            "PermissionRequest" => Report::Asking(Box::new(Ask { subagent, ..self.ask() })),
             "PostToolBatch" => Report::ToolsDone { batch: self.batch(), subagent },
             _ if subagent.is_some() => return None,
             "SessionStart" => {
@@ -180,6 +183,11 @@ impl Input<'_> {
             "SessionEnd" if ["prompt_input_exit", "logout"].contains(&self.reason.as_str()) => Report::Quit,
             _ => return None,
         })
+    }
+
+    fn ask(&self) -> Ask {
+        let input = self.tool_input.and_then(|input| serde_json::from_str(input.get()).ok());
+        super::asks::read(&self.tool_name, input.unwrap_or_default(), &self.permission_suggestions, &self.cwd)
     }
 
     fn batch(&self) -> ToolBatch {

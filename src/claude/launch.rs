@@ -75,6 +75,8 @@ const EVENTS: &[&str] = &[
 const FREQUENT_EVENTS: &[&str] = &["UserPromptSubmit", "PostToolBatch"];
 /// A hook gives up by itself within seconds, unless it is told to wait, as for the first checkpoint of a large tree.
 const HOOK_SECONDS: u32 = 600;
+/// After a week, an ask is left to its dialog.
+const ASK_SECONDS: u32 = 604_800;
 /// Every tool but those that are quick and change nothing, which are spared a hook.
 const GUARDED: &str = "^(?!(Read|Grep|Glob|ToolSearch|mcp__team__.*)$)";
 
@@ -165,6 +167,7 @@ impl Recipe<'_> {
             hooks[*event] = json!([{"hooks": [call]}]);
         }
 
+        hooks["PermissionRequest"][0]["hooks"][0]["timeout"] = ASK_SECONDS.into();
         let mut guard = hook(json!(["hook", "guard", self.guard_down]));
         guard["onFailure"] = "block".into();
         hooks["PreToolUse"] = json!([{"matcher": GUARDED, "hooks": [guard]}]);

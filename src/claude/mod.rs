@@ -1,6 +1,7 @@
 //! All that teamctl knows about Claude Code: finding it, launching it, and the formats that it speaks.
 
 mod agent_file;
+pub mod asks;
 pub mod hooks;
 pub mod inbox;
 mod launch;

@@ -31,13 +31,17 @@ fn literal(path: &Path) -> String {
     if path.is_dir() { pattern + "/**" } else { pattern }
 }
 
+pub(super) fn edit_rule(path: &Path) -> String {
+    format!("Edit(/{})", literal(path))
+}
+
 pub fn settings(recipe: &Recipe) -> Result<Value> {
     let Recipe { root, role, writes, profile, .. } = recipe;
     // The sandbox would put an empty file in the place of one that is missing. The guard covers those.
     let mut closed: Vec<_> = recipe.protected.iter().filter(|path| path.exists()).cloned().collect();
     let mut deny: Vec<_> = UNSUITED.iter().map(|rule| rule.to_string()).collect();
     // The scope is left to the guard: a deny rule would also stop a file from being copied, or an ignored one written.
-    deny.extend(closed.iter().map(|path| format!("Edit(/{})", literal(path))));
+    deny.extend(closed.iter().map(|path| edit_rule(path)));
     deny.extend(profile.deny.iter().map(|rule| rule.0.clone()));
     let allow = [&[Rule("mcp__team".into())], &profile.allow[..]].concat();
     let mut settings = json!({"permissions": {"allow": allow, "deny": deny}});

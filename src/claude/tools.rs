@@ -64,6 +64,10 @@ impl Toolset {
         Self { own: Some(own), mcp: Some(mcp) }
     }
 
+    pub fn can_ask_user(&self) -> bool {
+        self.own.as_ref().is_none_or(|tools| tools.iter().any(|tool| tool == super::asks::QUESTION_TOOL))
+    }
+
     pub fn has_mcp_tool(&self, tool: &str) -> bool {
         let names_it = |listed: &String| {
             let server = listed.trim_end_matches('*').trim_end_matches("__");

@@ -1,6 +1,7 @@
 //! The command line. Each verb's file parses, asks and prints.
 
 mod agent;
+mod asks;
 mod attach;
 mod board;
 mod check;
@@ -14,6 +15,8 @@ mod log;
 mod mail;
 mod output;
 mod review;
+mod run;
+mod runs;
 mod status;
 mod task;
 mod topic;
@@ -48,6 +51,7 @@ Examples:
   teamctl init                                 Write team.toml and the role files
   teamctl up \"Add a download button\"           Start the team on a goal
   teamctl status                               See who is doing what
+  teamctl asks                                 See what waits for you; approve, deny or answer it
   teamctl attach fe                            Use an agent's terminal; Ctrl-\\ detaches
   teamctl rebrief fe --note \"Start with task 2\"
   teamctl diff                                 Read the team's work; `teamctl undo` takes it back
@@ -68,10 +72,20 @@ enum Verb {
     Prompt(agent::Prompt),
     /// Start the team, or make the running team match team.toml
     Up(up::Up),
+    /// Do a whole run with nobody there, for a script or CI: up, wait and finish
+    Run(run::Run),
     /// Stop the team, and keep everything
     Down(down::Down),
     /// Show each agent's state, then what needs you
     Status(status::Show),
+    /// Show the permission prompts, questions and plans that wait for you
+    Asks(asks::Asks),
+    /// Allow what an agent asks for, or accept its plan
+    Approve(asks::Approve),
+    /// Refuse what an agent asks for
+    Deny(asks::Deny),
+    /// Answer an agent's question
+    Answer(asks::Answer),
     /// Use an agent's terminal; Ctrl-\ detaches
     Attach(attach::Attach),
     /// Print an agent's screen as text
@@ -112,6 +126,10 @@ enum Verb {
     Finish(finish::Finish),
     /// Show the lessons that the lead has proposed, each as a diff
     Lessons(lessons::Lessons),
+    /// List this project's finished runs, with their outcome and cost
+    Runs(runs::Runs),
+    /// List your teams on this machine, and which of them need you
+    Ls(runs::Teams),
     /// Watch a five-role team at work, on real Claude Code and a scripted model: no account, no cost
     Demo(demo::Demo),
     /// Print the JSON Schema of team.toml, for completion in an editor
@@ -168,6 +186,13 @@ impl Verb {
             Self::Changes(verb) => verb.run(&project()?),
             Self::Diff(verb) => verb.run(&project()?),
             Self::Undo(verb) => verb.run(&project()?),
+            Self::Run(verb) => verb.run(&project()?),
+            Self::Asks(verb) => verb.run(&project()?),
+            Self::Approve(verb) => verb.run(&project()?),
+            Self::Deny(verb) => verb.run(&project()?),
+            Self::Answer(verb) => verb.run(&project()?),
+            Self::Runs(verb) => verb.run(&project()?),
+            Self::Ls(verb) => verb.run(),
             Self::Init(verb) => verb.run(folder),
             Self::Schema => {
                 output::data(&format!("{:#}", crate::config::keys::schema()));

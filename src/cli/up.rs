@@ -1,6 +1,6 @@
 use super::output::{self, note};
 use crate::{
-    config::Grant,
+    config::Config,
     engine::{load_setup, untrusted},
     error::{Error, Exit, Result},
     link::{
@@ -36,16 +36,14 @@ impl Up {
     pub fn run(self, project: &Project) -> Result<()> {
         let setup = load_setup(&project.root)?;
         output::remarks(&setup.notes);
-        let grants = untrusted(project, &setup.config);
         if self.dry_run {
+            let grants = untrusted(project, &setup.config);
             output::data(&describe(&up::dry_run(project, setup, self.goal)?));
             grants.iter().for_each(|grant| output::data(&format!("{:8}{}", "confirm", grant.shown)));
             return Ok(());
         }
         let (claude, _) = up::usable_claude(&setup.config)?;
-        if !grants.is_empty() && !self.trust {
-            confirm(&grants)?;
-        }
+        need_consent(project, &setup.config, self.trust)?;
         let started = up::start(project, setup, claude, self.goal, progress_printer());
         // A dialog is answered most easily from the dashboard.
         let can_go_on = started.as_ref().err().is_none_or(|error| error.exit == Exit::UserNeeded);
@@ -70,10 +68,14 @@ impl Up {
 }
 
 /// A team.toml may have come with someone else's repository, so what it runs or allows is shown first.
-fn confirm(grants: &[Grant]) -> Result<()> {
+pub fn need_consent(project: &Project, config: &Config, is_given: bool) -> Result<()> {
+    let grants = untrusted(project, config);
+    if is_given || grants.is_empty() {
+        return Ok(());
+    }
     let list: String = grants.iter().map(|grant| format!("\n  {}", grant.shown)).collect();
     let cause = format!("team.toml runs programs or widens permissions:{list}");
-    let declined = Error::new(&cause, "read team.toml, and if you accept this, run `teamctl up --trust`");
+    let declined = Error::new(&cause, "read team.toml, and if you accept this, add --trust: `teamctl up --trust`");
     if !std::io::stdin().is_terminal() || !std::io::stderr().is_terminal() {
         return Err(declined.exit(Exit::UserNeeded));
     }

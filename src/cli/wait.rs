@@ -1,11 +1,11 @@
 use super::output;
 use crate::{
     error::{Error, Exit, Result},
-    link::Link,
-    model::op::Subject,
+    link::{Link, review},
+    model::{Selection, op::Subject},
     project::Project,
-    text,
-    view::{NeedView, Status},
+    text, tree,
+    view::{NeedView, RunOutcome, Status},
 };
 use std::{sync::mpsc, time::Duration};
 
@@ -15,12 +15,21 @@ pub struct Wait {
     /// Give up, with exit 1, after this long: 90s, 10m, 2h
     #[arg(long, value_name = "T", value_parser = duration)]
     timeout: Option<Duration>,
+    #[command(flatten)]
+    format: output::Format,
 }
 
 /// A time with its unit, or a number of seconds.
 pub fn duration(given: &str) -> Result<Duration, String> {
     let parsed = text::duration(given).or_else(|| text::duration(&format!("{given}s")));
     parsed.ok_or_else(|| "write it as 90s, 10m or 2h".into())
+}
+
+/// The files are left out if they cannot be read just now.
+pub fn outcome(project: &Project, status: &Status) -> RunOutcome {
+    let files = review::of(project, Selection::Run(None))
+        .and_then(|review| tree::files(&project.checkpoints(), &review.diffed));
+    RunOutcome::new(status, files.unwrap_or_default())
 }
 
 impl Wait {
@@ -46,10 +55,15 @@ impl Wait {
                 Some(local.read::<Status>(Subject::Team)?).filter(|status| status.goal_done).ok_or(Error::team_down())?
             }
         };
+        if self.format.json {
+            output::json(&outcome(project, &status));
+        }
         let Some(result) = &status.result else {
             return Error::all(status.needs.iter().map(NeedView::error).collect());
         };
-        output::data(&result.summary);
+        if !self.format.json {
+            output::data(&result.summary);
+        }
         if !result.met {
             return Err(Error::new(result.verdict(), "").exit(Exit::NotMet));
         }

@@ -1,4 +1,4 @@
-//! Adding a lesson to the text of team.toml, a role file or a file of notes, and leaving the rest as it was.
+//! Adding a lesson or a rule to the text of team.toml, a role file or a file of notes, and leaving the rest as it was.
 
 use super::Role;
 use crate::{
@@ -47,14 +47,26 @@ fn edit(file: &str, change: impl FnOnce(&mut dyn TableLike) -> Option<()>) -> Re
     let body = file.trim_start_matches('\u{feff}');
     let edited =
         body.parse::<DocumentMut>().ok().and_then(|mut team| change(team.as_table_mut()).map(|()| team.to_string()));
-    let edited = edited.ok_or_else(|| Error::new("team.toml cannot be edited", "add the lesson to it by hand"))?;
+    let edited = edited
+        .ok_or_else(|| Error::new("team.toml cannot be edited", "`teamctl check` shows what is wrong with it"))?;
     Ok(file[..file.len() - body.len()].to_owned() + &like(file, &edited))
 }
 
 pub fn constraint(file: &str, added: &str) -> Result<String> {
+    append(file, "team", "constraints", added)
+}
+
+pub fn default_rule(file: &str, rule: &str) -> Result<String> {
+    append(file, "defaults", "allow", rule)
+}
+
+fn append(file: &str, table: &str, key: &str, added: &str) -> Result<String> {
     edit(file, |root| {
-        let team = entry(root, "team", toml_edit::table()).as_table_like_mut()?;
-        let list = entry(team, "constraints", value(Array::new())).as_array_mut()?;
+        let table = entry(root, table, toml_edit::table()).as_table_like_mut()?;
+        let list = entry(table, key, value(Array::new())).as_array_mut()?;
+        if list.iter().any(|known| known.as_str() == Some(added)) {
+            return Some(());
+        }
         let raw = |text: Option<&RawString>| text.and_then(RawString::as_str).unwrap_or_default().to_owned();
         let last = list.iter().last().map(|last| (raw(last.decor().prefix()), raw(last.decor().suffix())));
         let (before_last, after_last) = last.unwrap_or_default();

@@ -1,7 +1,7 @@
 //! The parts of team.toml that run programs or widen permissions, and so need the user's consent.
 
 use super::{Config, Role};
-use crate::text;
+use crate::{model::RoleName, text};
 use serde_json::json;
 use std::path::Path;
 
@@ -21,6 +21,10 @@ impl Grant {
     }
 }
 
+pub fn rule_grant(role: &RoleName, rule: &str) -> String {
+    format!("{role}: allow {}", json!(rule))
+}
+
 impl Config {
     pub fn grants(&self) -> Vec<Grant> {
         let grant = |content: String| Grant { shown: text::name(&content), content };
@@ -31,7 +35,7 @@ impl Config {
             let Role { name, profile, .. } = role;
             let mode = profile.permission_mode.filter(|mode| mode.asks_less());
             grants.extend(mode.map(|mode| grant(format!("{name}: permission_mode = \"{mode}\""))));
-            grants.extend(profile.allow.iter().map(|rule| grant(format!("{name}: allow {}", json!(rule)))));
+            grants.extend(profile.allow.iter().map(|rule| grant(rule_grant(name, &rule.0))));
             grants.extend((!profile.args.is_empty()).then(|| grant(format!("{name}: args = {}", json!(profile.args)))));
             grants.extend(profile.env.iter().map(|(variable, value)| Grant {
                 content: format!("{name}: env {}", json!([variable, value])),

@@ -149,6 +149,8 @@ impl Reader<'_> {
             stall_after: team.stall_after.0,
             budget_usd: team.budget_usd.map(|amount| amount.0),
             unattended: team.unattended,
+            is_left_alone: false,
+            default_rules: strings(&defaults.allow).map(claude::Rule).collect(),
             notify: strings(&team.notify).collect(),
             verify,
             checkpoints: team.checkpoints,

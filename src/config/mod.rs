@@ -10,7 +10,7 @@ mod secrets;
 mod setup;
 mod values;
 
-pub use grants::Grant;
+pub use grants::{Grant, rule_grant};
 pub use load::load;
 pub use setup::{Setup, Sources};
 pub use values::Kind;
@@ -56,6 +56,10 @@ pub struct Config {
     pub stall_after: Duration,
     pub budget_usd: Option<f64>,
     pub unattended: bool,
+    /// It was started by `run`, so not even a message will be answered.
+    pub is_left_alone: bool,
+    /// The `allow` of `[defaults]`, with which each role's begins.
+    pub default_rules: Vec<Rule>,
     pub notify: Vec<String>,
     pub verify: Verify,
     pub checkpoints: bool,
@@ -144,6 +148,24 @@ impl Config {
 
     pub fn role_titles(&self, roles: &[RoleName]) -> String {
         text::join(roles.iter().map(|role| self.role_title(role)))
+    }
+
+    /// As `run` starts it.
+    pub fn leave_alone(&mut self) {
+        self.unattended = true;
+        self.is_left_alone = true;
+    }
+
+    /// The team as it would be loaded with these rules added to `[defaults]`.
+    pub fn allowing(&self, rules: &[String]) -> Self {
+        let mut config = self.clone();
+        for rule in rules.iter().map(|rule| Rule(rule.clone())).filter(|rule| !self.default_rules.contains(rule)) {
+            for role in &mut config.roles {
+                role.profile.allow.insert(config.default_rules.len(), rule.clone());
+            }
+            config.default_rules.push(rule);
+        }
+        config
     }
 
     /// What the agent may change.

@@ -1,16 +1,17 @@
 //! What the dashboard knows and shows. It does no I/O: events come in, and commands go out.
 
+use super::asks::ShownAsk;
 use crate::{
     error::{Error, Result},
     model::{
-        AgentName, Change, ChangeId, Entry, Frame, LogEntry, LogKind, Modes, Revision, Row, Selection, Size, Task,
-        Time, Topic, TopicId, op::Op,
+        AgentName, Ask, AskId, Change, ChangeId, Entry, Frame, LogEntry, LogKind, Modes, Revision, Row, Selection,
+        Size, Task, Time, Topic, TopicId, op::Op,
     },
     text,
     view::{AgentStatus, BoardView, LOG_LENGTH, MessageView, NeedView, Reply, Review, Status, Update},
 };
 use ratatui::layout::Rect;
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 pub enum Event {
     Input(crossterm::event::Event),
@@ -70,6 +71,8 @@ pub enum Question {
     Entry,
     Decision(TopicId),
     Reason(TopicId, String),
+    Denial(AskId),
+    Answer(AskId),
 }
 
 /// What a click at some place means.
@@ -104,6 +107,10 @@ pub struct App {
     pub tasks: Vec<Task>,
     /// The run's latest changes, and its checks.
     pub review: Review,
+    pub asks: Vec<Ask>,
+    pub shown_ask: Option<ShownAsk>,
+    /// The asks that are not shown until the user goes to them.
+    pub put_aside: BTreeSet<AskId>,
     /// The last diff that has come.
     pub diff: Option<(Selection, String)>,
     pub log: VecDeque<LogEntry>,
@@ -141,6 +148,9 @@ impl App {
             tasks: Vec::new(),
             review: Review::default(),
             diff: None,
+            asks: Vec::new(),
+            shown_ask: None,
+            put_aside: BTreeSet::new(),
             log: VecDeque::new(),
             feed: VecDeque::new(),
             screens: BTreeMap::new(),
@@ -207,7 +217,7 @@ impl App {
         None
     }
 
-    fn update(&mut self, Update { is_first, status, board, work, review, log }: Update) {
+    fn update(&mut self, Update { is_first, status, board, work, review, asks, log }: Update) {
         // Keys must go on reaching the same agent, wherever it now stands in the list.
         let selected = self.agent().map(|agent| agent.name.clone());
         self.status = status;
@@ -230,6 +240,10 @@ impl App {
             self.review = review;
             let row = self.review.changes.iter().rev().position(|change| Some(change.id) == selected);
             self.cursor(View::Changes).selected = row.map_or(0, |row| row + 1);
+        }
+        if let Some(asks) = asks {
+            self.put_aside.retain(|id| asks.iter().any(|ask| ask.id == *id));
+            self.asks = asks;
         }
         if is_first {
             self.log.clear();

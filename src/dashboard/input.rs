@@ -22,6 +22,8 @@ pub const HELP: &[(&str, &str)] = &[
     ("Enter", "type into the selected agent's terminal"),
     ("Ctrl-\\", "come back from it"),
     ("n", "go to the next thing that needs you"),
+    ("y  Y  N", "approve the ask on show; always; deny it"),
+    ("1-9  w", "choose an answer; write one, or a reason to deny"),
     ("i", "read your messages"),
     ("m", "message the selected agent"),
     ("t", "give it a task"),
@@ -51,6 +53,8 @@ impl Question {
             Self::Entry => "New entry".into(),
             Self::Decision(topic) => format!("Decision on topic {topic}"),
             Self::Reason(..) => "Reason".into(),
+            Self::Denial(ask) => format!("Deny ask {ask}, and say"),
+            Self::Answer(ask) => format!("Answer to ask {ask}"),
         }
     }
 }
@@ -124,6 +128,8 @@ impl App {
             _ if text.is_empty() => return None,
             Question::Message(agent) => op::Send { to: agent.to_string(), text, fyi: false }.into(),
             Question::Task(agent) => op::TaskAssign { to: agent.to_string(), text, after: None }.into(),
+            Question::Denial(ask) => op::Deny { ask, reason: Some(text) }.into(),
+            Question::Answer(ask) => return self.answer_question(ask, text),
             Question::Entry => op::BoardAdd { text, replaces: None }.into(),
             Question::Decision(topic) => return self.ask(Question::Reason(topic, text)),
             Question::Reason(topic, decision) => {
@@ -132,7 +138,7 @@ impl App {
         }))
     }
 
-    fn ask(&mut self, question: Question) -> Option<Command> {
+    pub(super) fn ask(&mut self, question: Question) -> Option<Command> {
         self.mode = Mode::Asking(question, Default::default());
         None
     }
@@ -158,6 +164,9 @@ impl App {
             KeyCode::Char(c) => KeyCode::Char(text::narrow(&c.to_string()).chars().next()?),
             _ => code,
         };
+        if let Some(command) = self.ask_key(code) {
+            return command;
+        }
         let (agent, view, views) = (self.agent().map(|agent| agent.name.clone()), self.view, View::VARIANTS);
         let in_grid = view == View::Grid;
         let step = if in_grid { self.grid_columns as isize } else { 1 };
@@ -247,7 +256,10 @@ impl App {
     fn attend_to(&mut self, need: usize) -> Option<Command> {
         let need = self.status.needs.get(need)?.clone();
         self.attended = Some(need.clone());
-        let NeedView { agent, remedy, .. } = need;
+        let NeedView { agent, remedy, ask, .. } = need;
+        if let Some(wanted) = ask {
+            self.put_aside = self.asks.iter().map(|ask| ask.id).filter(|id| *id < wanted).collect();
+        }
         self.show(View::Team);
         let row =
             self.status.agents.iter().position(|found| agent.as_ref().map_or(found.lead, |name| *name == found.name));
@@ -258,7 +270,7 @@ impl App {
             Remedy::Restart => return self.browse(KeyCode::Char('r')),
             Remedy::Rebrief => return self.browse(KeyCode::Char('b')),
             Remedy::Send => return self.browse(KeyCode::Char('m')),
-            Remedy::Resume => {}
+            Remedy::Resume | Remedy::Approve | Remedy::Answer => {}
         }
         None
     }

@@ -1,6 +1,7 @@
 //! The whole team on one screen. It draws when something has happened, and at no other time.
 
 mod app;
+mod asks;
 mod draw;
 mod input;
 mod keys;
@@ -48,6 +49,7 @@ pub fn run(project: &Project, narration: Option<Narration>) -> Result<()> {
     // A burst of events is drawn once.
     while let Ok(first) = events.recv() {
         for event in [first].into_iter().chain(events.try_iter().take(256)) {
+            app.now = Time::now();
             match app.handle(event) {
                 Some(Command::Quit) => return Ok(()),
                 Some(Command::Fail(error)) => return Err(error),

@@ -90,6 +90,7 @@ fn app(agents: usize) -> App {
             checks: vec![check],
             ..Review::default()
         }),
+        asks: None,
         log: from_value(log.map(entry).collect()).unwrap(),
     })));
     let look = Look { fg: Colour::Rgb(1, 2, 3), ..Look::default() };

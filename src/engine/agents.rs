@@ -44,9 +44,12 @@ impl Engine {
                 self.close_calls(|_, open| *open == caller)
                     .map(self, move |engine, ()| engine.report(&caller.agent, launch, report))
             }
-            Report::Asking { ref subagent, .. } => {
-                self.checkpoints.with_calls(|calls| calls.mark_asking(&caller(subagent)));
-                Work::Done(self.report(agent, launch, report))
+            Report::Asking(ref ask) => {
+                let caller = caller(&ask.subagent);
+                let answer = self.report(agent, launch, report);
+                let waits = matches!(answer.0, HookOutput::Wait(ask) if self.team().open_ask(ask).is_some());
+                self.checkpoints.with_calls(|calls| calls.set_asking(&caller, waits));
+                Work::Done(answer)
             }
             _ => Work::Done(self.report(agent, launch, report)),
         }
@@ -94,6 +97,7 @@ impl Engine {
             HookDecision::Notice(body) => {
                 (HookOutput::Context(format!("[teamctl] {}", self.renderer().say(&body))), None)
             }
+            HookDecision::Wait(ask) => (HookOutput::Wait(ask), None),
             HookDecision::Allow => (HookOutput::Allow, None),
             HookDecision::EndLoop => (HookOutput::Halt(self.renderer().halted()), None),
             HookDecision::Rest => (HookOutput::Halt(self.renderer().turn_over()), None),

@@ -3,6 +3,7 @@
 //! Whoever holds the project's lock runs it: the supervisor, or a single command while the team is down.
 
 mod agents;
+mod always;
 mod archive;
 mod audit;
 mod boards;
@@ -30,16 +31,17 @@ pub use work::Work;
 use self::checkpoints::Checkpoints;
 use crate::{
     briefing::Renderer,
+    config,
     config::{Config, Setup},
     error::{Error, Result},
     files,
     model::{
-        Actor, Answer, JobEnd, JobId, Now, Refusal, Time, Told, op,
+        Actor, Answer, JobEnd, JobId, Now, Refusal, TEAM_FILE, Time, Told, op,
         op::{Op, Subject},
     },
     project::{Lock, Project},
     store::Store,
-    team::{Effect, Outcome, Stored, Team},
+    team::{Effect, Outcome, Run, SavedAgents, Stored, Team},
     text,
     tree::Calls,
     view::{Done, NeedView, Reply, Status},
@@ -114,12 +116,10 @@ impl Engine {
             return Work::Done(Err(refusal.into()));
         }
         let actor = actor.clone();
-        self.checkpoint(self.reaches_before(&actor, &op)).and_then(self, move |engine, _| {
-            match engine.decide(&actor, &op) {
-                Ok((Outcome::Undo { blame, dry_run }, _)) => engine.undo(&actor, blame, dry_run),
-                Ok((Outcome::Diff(review), _)) => engine.diff_for_agent(*review),
-                decided => Work::Done(decided.and_then(|(outcome, told)| engine.reply(&actor, outcome, &told))),
-            }
+        self.before_operation(&actor, &op).and_then(self, move |engine, ()| match engine.decide(&actor, &op) {
+            Ok((Outcome::Undo { blame, dry_run }, _)) => engine.undo(&actor, blame, dry_run),
+            Ok((Outcome::Diff(review), _)) => engine.diff_for_agent(*review),
+            decided => Work::Done(decided.and_then(|(outcome, told)| engine.reply(&actor, outcome, &told))),
         })
     }
 
@@ -151,27 +151,40 @@ impl Engine {
         if !matches!(op, Op::Stop(_) | Op::Pause(_) | Op::Inbox(_)) {
             self.need_root()?;
         }
-        if !self.team().is_running() && !matches!(op, Op::Send(_) | Op::Inbox(_) | Op::Lessons(_)) {
+        if !self.team().is_running()
+            && !matches!(op, Op::Send(_) | Op::Inbox(_) | Op::Lessons(_) | Op::Asks(_) | Op::Runs(_))
+        {
             consent::need_consent_to_write(&self.project, self.config())?;
         }
         // Hand edits are stored whatever becomes of the operation.
         self.look_at_boards(true);
         self.flush();
         let backups = self.project.state.join("replaced");
-        let mark = self.team().message_mark();
+        let (mark, project) = (self.team().message_mark(), self.project.clone());
         let outcome = self.transact(self.renderers.clone(), |editor| match editor.team.ask(actor, op)? {
             Outcome::Done { answer, edit: Some(edit), sent } => {
                 editor.apply(&edit, actor)?;
                 Ok(Outcome::Done { answer, edit: None, sent })
             }
             Outcome::Apply(lesson) => Ok(lessons::apply(editor, &lesson)?.into()),
+            Outcome::Allow { ask, rules } => {
+                always::add_rules(editor, &rules)?;
+                let roles = editor.team.config().roles.iter();
+                let grants: Vec<_> =
+                    roles.flat_map(|role| rules.iter().map(|rule| config::rule_grant(&role.name, rule))).collect();
+                project.trust(grants.iter().map(String::as_str))?;
+                Ok(Answer::Approved { ask, rules }.into())
+            }
             Outcome::Restore => Ok(editor.restore(&backups)?.into()),
             Outcome::Accept => Ok(editor.accept()?.into()),
             outcome => Ok(outcome),
         })?;
-        if let (Outcome::Done { answer: Answer::LessonApplied { file, .. }, .. }, Some(tree)) =
-            (&outcome, self.checkpoints.tree())
-        {
+        let written = match &outcome {
+            Outcome::Done { answer: Answer::LessonApplied { file, .. }, .. } => Some(file.as_str()),
+            Outcome::Done { answer: Answer::Approved { rules, .. }, .. } if !rules.is_empty() => Some(TEAM_FILE),
+            _ => None,
+        };
+        if let Some((file, tree)) = written.zip(self.checkpoints.tree()) {
             // If this fails, the next checkpoint sees the edit.
             let _ = tree.record_users_edit(&self.project.root.join(file));
             self.take_changes();
@@ -219,9 +232,12 @@ impl Engine {
                 Done::default().into()
             }
             // These have been carried out by now.
-            Outcome::Apply(_) | Outcome::Restore | Outcome::Accept | Outcome::Undo { .. } | Outcome::Diff(_) => {
-                Done::default().into()
-            }
+            Outcome::Apply(_)
+            | Outcome::Restore
+            | Outcome::Accept
+            | Outcome::Allow { .. }
+            | Outcome::Undo { .. }
+            | Outcome::Diff(_) => Done::default().into(),
         })
     }
 
@@ -324,6 +340,11 @@ impl Engine {
     fn set_clock(&mut self) {
         self.ledger.observe().set_time(Now { wall: Time::now(), awake: self.opened.elapsed() });
     }
+}
+
+/// The goal and the cost of a team that is down.
+pub fn stored_run(project: &Project) -> (Option<String>, f64) {
+    (stored::<Run>(project).goal().map(String::from), stored::<SavedAgents>(project).cost_usd())
 }
 
 /// As much as can be read of one owner's state, without the lock.

@@ -4,7 +4,7 @@ use super::{Attempt, AttemptError, Engine, Work};
 use crate::{
     error::Result,
     model::{
-        Actor, Answer, Blame, Reach, Refusal, Undone, op,
+        Actor, Answer, Blame, Caller, Reach, Refusal, Undone, op,
         op::{Op, Subject},
     },
     tree,
@@ -12,8 +12,16 @@ use crate::{
 };
 
 impl Engine {
-    /// What has to be seen before the operation, so that it misses no change.
-    pub(super) fn reaches_before(&self, actor: &Actor, op: &Op) -> Vec<Reach> {
+    /// The checkpoint that the operation needs, so that it misses no change.
+    pub(super) fn before_operation(&mut self, actor: &Actor, op: &Op) -> Work<()> {
+        let approved = if let Op::Approve(approve) = op { self.team().open_ask(approve.ask).cloned() } else { None };
+        if let Some(caller) =
+            approved.and_then(|ask| Some(Caller { agent: ask.agent.clone()?, subagent: ask.subagent.clone() }))
+        {
+            return self
+                .before_answer(&caller.agent)
+                .map(self, move |engine, ()| engine.checkpoints.with_calls(|calls| calls.set_asking(&caller, false)));
+        }
         let open = self.checkpoints.tree().zip(actor.agent()).map(|(tree, agent)| tree.calls().reaches_of(agent));
         let mut reaches = open.unwrap_or_default();
         match op {
@@ -24,7 +32,7 @@ impl Engine {
             | Op::Read(op::Read { what: Subject::Diff | Subject::Changes, .. }) => reaches.push(Reach::Reading),
             _ => reaches.clear(),
         }
-        reaches
+        self.checkpoint(reaches).map(self, |_, _| ())
     }
 
     pub(super) fn undo(&mut self, actor: &Actor, blame: Blame, dry_run: bool) -> Work<Attempt<Reply>> {

@@ -49,7 +49,7 @@ impl Edits {
     pub fn pending(&self, team: &Team) -> Option<String> {
         match &self.found {
             Some(Err(error)) => Some(format!("{}; see `teamctl check`", text::line(&error.cause))),
-            Some(Ok(config)) if config != team.config() => {
+            Some(Ok(config)) if config != team.config() && !team.config().is_left_alone => {
                 let plan = team.plan(config);
                 let changes: Vec<_> =
                     plan.changes().map(|(verb, names)| format!("{verb} {}", text::join(names))).collect();

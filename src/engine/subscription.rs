@@ -2,7 +2,7 @@
 
 use super::Engine;
 use crate::{
-    model::{LogEntry, LogPosition},
+    model::{Ask, LogEntry, LogPosition},
     text,
     view::{Interest, LOG_LENGTH, Status, Update},
 };
@@ -44,6 +44,8 @@ impl Engine {
             update.work = work_changed.then(|| self.team().topics_and_tasks());
             let has_changed_files = before.is_none_or(|(before, _)| before.last_change != status.last_change);
             update.review = (work_changed || has_changed_files).then(|| self.team().latest_changes(CHANGES));
+            let needs_changed = before.is_none_or(|(before, _)| before.needs != status.needs);
+            update.asks = needs_changed.then(|| self.team().asks().map(|ask| Ask::clone(ask)).collect());
             update.log = self.log_since(before.map_or(self.team().run().log_start(), |(_, position)| *position));
         }
         subscription.sent = Some(now);

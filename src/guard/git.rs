@@ -25,9 +25,21 @@ impl CommandPattern {
             _ if rest.is_empty() => *subcommand == command.subcommand && !is_routine,
             named => named.is_some_and(|harm| command.action == GitAction::Refused(harm)),
         };
-        let matches = |line: &str| WildMatchPattern::<'*', '\0'>::new(&self.0).matches(line);
+        names_the_danger && self.matches(&command.line)
+    }
+
+    pub fn matches(&self, line: &str) -> bool {
+        let pattern = WildMatchPattern::<'*', '\0'>::new(&self.0);
         // A last wildcard also stands for no more words at all.
-        names_the_danger && (matches(&command.line) || matches(&format!("{} ", command.line)))
+        pattern.matches(line) || pattern.matches(&format!("{line} "))
+    }
+
+    /// Whether allowing it would exempt some command.
+    pub fn lifts_the_guard(&self) -> bool {
+        let start = self.0.split('*').next().unwrap_or_default();
+        let harmful =
+            ["", "--hard", "--rebase"].map(|rest| super::effects(&format!("{start} {rest}"), "/".as_ref()).git);
+        harmful.iter().flatten().any(|command| matches!(command.action, GitAction::Refused(_)) && self.exempts(command))
     }
 }
 

@@ -14,3 +14,4 @@ pub use git::CommandPattern;
 pub use policy::Policy;
 pub use programs::{effects, target};
 pub use scope::Scope;
+pub use shell::is_simple;

@@ -101,3 +101,10 @@ fn is_literal(word: Node, script: &Syntax) -> bool {
         _ => false,
     }
 }
+
+/// Whether the script runs one program, with arguments that are written out, and does nothing else.
+pub fn is_simple(script: &str) -> bool {
+    let is_plain = |c: char| c.is_alphanumeric() || " -_./:=@,+%".contains(c);
+    script.chars().all(is_plain)
+        && script.split(' ').next().is_some_and(|program| !program.is_empty() && !program.contains('='))
+}

@@ -1,7 +1,10 @@
 //! A front end's way to the team: through the supervisor if there is one, or else with an engine in its own process.
 
 pub mod review;
+mod tether;
 pub mod up;
+
+pub use tether::Tether;
 
 use crate::{
     config::Setup,

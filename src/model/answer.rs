@@ -1,7 +1,7 @@
 //! The result of an operation that was carried out. Each variant is a phrase under `[answer]` in phrases.toml.
 
 use super::{
-    Undone,
+    AskId, Undone,
     ids::{Actor, AgentName, EntryId, LessonId, TaskId, TopicId},
 };
 use serde::Serialize;
@@ -10,32 +10,93 @@ use serde::Serialize;
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Answer {
-    Sent { to: Vec<Actor>, stopped: Vec<AgentName>, paused: bool },
-    Rebriefed { agents: Vec<AgentName>, stopped: Vec<AgentName> },
-    Restarting { agents: Vec<AgentName> },
-    Stopping { agents: Vec<AgentName> },
-    Added { entry: EntryId },
-    Retired { entry: EntryId },
-    Restored { backups: String },
+    Sent {
+        to: Vec<Actor>,
+        stopped: Vec<AgentName>,
+        paused: bool,
+    },
+    Rebriefed {
+        agents: Vec<AgentName>,
+        stopped: Vec<AgentName>,
+    },
+    Restarting {
+        agents: Vec<AgentName>,
+    },
+    Stopping {
+        agents: Vec<AgentName>,
+    },
+    Added {
+        entry: EntryId,
+    },
+    Retired {
+        entry: EntryId,
+    },
+    Restored {
+        backups: String,
+    },
     Accepted,
     Proposed,
-    Opened { topic: TopicId, asked: Vec<AgentName> },
-    Said { topic: TopicId },
-    Decided { topic: TopicId, revised: bool },
-    Assigned { task: TaskId, to: AgentName, waiting: bool, stopped: Vec<AgentName> },
-    TaskDone { task: TaskId },
-    Reopened { task: TaskId },
-    Cancelled { task: TaskId, waiting: Vec<TaskId> },
+    Opened {
+        topic: TopicId,
+        asked: Vec<AgentName>,
+    },
+    Said {
+        topic: TopicId,
+    },
+    Decided {
+        topic: TopicId,
+        revised: bool,
+    },
+    Assigned {
+        task: TaskId,
+        to: AgentName,
+        waiting: bool,
+        stopped: Vec<AgentName>,
+    },
+    TaskDone {
+        task: TaskId,
+    },
+    Reopened {
+        task: TaskId,
+    },
+    Cancelled {
+        task: TaskId,
+        waiting: Vec<TaskId>,
+    },
+    Approved {
+        ask: AskId,
+        rules: Vec<String>,
+    },
+    Denied {
+        ask: AskId,
+    },
+    Answered {
+        ask: AskId,
+        answers: Vec<String>,
+    },
+    /// The message to the user has been kept, but nobody is going to answer it.
+    SentToNobody,
     Paused,
     Resumed,
     GoalDone,
     GoalChecking,
-    Undone { undone: Undone, dry_run: bool },
+    Undone {
+        undone: Undone,
+        dry_run: bool,
+    },
     Retro,
-    Lesson { lesson: LessonId },
+    Lesson {
+        lesson: LessonId,
+    },
     Finishing,
-    LessonApplied { lesson: LessonId, file: String, changed: bool },
-    LessonDropped { lesson: LessonId },
+    LessonApplied {
+        lesson: LessonId,
+        file: String,
+        changed: bool,
+    },
+    LessonDropped {
+        lesson: LessonId,
+    },
 }
 
 /// Those to whom an operation has sent a message.

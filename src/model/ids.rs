@@ -35,7 +35,7 @@ macro_rules! numbers {
 }
 
 numbers! {
-    MessageId, TaskId, TopicId, EntryId, LessonId, JobId, ChangeId,
+    MessageId, TaskId, TopicId, EntryId, LessonId, JobId, ChangeId, AskId,
     /// Counts a project's runs, from 1.
     RunId,
     /// The same for the same files with the same contents.

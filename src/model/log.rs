@@ -1,7 +1,7 @@
 //! The record of what happened.
 
 use super::{
-    Change, Check,
+    AskId, AskKind, Change, Check, Verdict,
     body::MessageBody,
     call::Objection,
     ids::{Actor, TaskId, Time, TopicId},
@@ -87,6 +87,15 @@ pub enum LogEvent {
     },
     TaskCancelled(TaskId),
 
+    Asked {
+        ask: AskId,
+        kind: AskKind,
+        tool: String,
+    },
+    Answered {
+        ask: AskId,
+        verdict: Verdict,
+    },
     Changed(Change),
     Checked(Check),
     CheckpointFailed(String),
@@ -124,6 +133,7 @@ pub enum LogKind {
     Stray,
     Undo,
     Check,
+    Ask,
 }
 
 /// It is stored. `text` is for people, and no program reads it.

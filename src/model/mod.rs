@@ -1,6 +1,7 @@
 //! The vocabulary that every other module shares. Data only: no rules, no wording and no I/O.
 
 mod answer;
+mod ask;
 mod body;
 mod call;
 mod change;
@@ -20,14 +21,15 @@ mod status;
 mod work;
 
 pub use answer::{Answer, Told};
+pub use ask::{Ask, AskBody, AskKind, Denial, Question, Verdict};
 pub use body::{Debt, MessageBody};
 pub use call::{Caller, GitAction, GitCommand, GitHarm, Objection, Reach, Target, ToolCall};
 pub use change::{Blame, Change, FileChange, FileChangeKind, FileList, Selection, Undone};
 pub use check::{Check, CheckReason, CommandResult, GoalResult};
 pub use frame::{Colour, Frame, Look, Modes, Row, Size};
 pub use ids::{
-    Actor, Address, AgentName, BatchId, BoardFile, ChangeId, EntryId, JobId, Language, LaunchId, LessonId, MessageId,
-    Now, ProcessId, Revision, RoleName, RunId, TEAM_FILE, TaskId, Time, TopicId, TreeId,
+    Actor, Address, AgentName, AskId, BatchId, BoardFile, ChangeId, EntryId, JobId, Language, LaunchId, LessonId,
+    MessageId, Now, ProcessId, Revision, RoleName, RunId, TEAM_FILE, TaskId, Time, TopicId, TreeId,
 };
 pub use job::{ExitCause, Job, JobEnd};
 pub use log::{LogEntry, LogEvent, LogKind, LogPosition, PendingLogEntry};

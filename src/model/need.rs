@@ -1,6 +1,7 @@
 //! What only the user can deal with.
 
 use super::{
+    Ask,
     ids::AgentName,
     message::Message,
     status::{Activity, Death, Pause},
@@ -11,6 +12,7 @@ use std::sync::Arc;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Need {
     Agent(AgentName, AgentNeed),
+    Ask(Arc<Ask>),
     /// A board file cannot be used, and its last good copy is being served.
     BoardFile(Error),
     /// The agents go on, and what they change may be lost.

@@ -1,7 +1,7 @@
 //! What the user or an agent can ask for. A command, a dashboard key and an agent's tool all build one of these.
 
 use super::{
-    ChangeId, Selection,
+    AskId, ChangeId, Selection,
     ids::{EntryId, LessonId, TaskId, TopicId},
 };
 use schemars::{JsonSchema, Schema, SchemaGenerator};
@@ -81,6 +81,13 @@ operations! {
     }
     Restart { agent: String }
     Stop { agent: String }
+    Asks {}
+    Approve { ask: AskId, always: bool }
+    Deny { ask: AskId, reason: Option<String> }
+    /// One text for each question.
+    Answer { ask: AskId, answers: Vec<String> }
+    /// The runs that have been finished.
+    Runs {}
     Pause {}
     Resume {}
 
@@ -91,7 +98,7 @@ operations! {
         #[serde(flatten)] #[schemars(with = "OneChange")] what: Selection,
         #[serde(default)] #[schemars(skip)] dry_run: bool,
     }
-    Finish { force: bool, timeout: Duration }
+    Finish { force: bool, timeout: Duration, no_retro: bool }
     Retro { worked: String, problems: String, next: String }
     Lesson { text: String, scope: String }
     /// The lessons that are neither applied nor dropped.

@@ -2,7 +2,7 @@
 //! and what to do instead.
 
 use super::{
-    ChangeId, RunId,
+    AskId, ChangeId, RunId,
     ids::{Actor, AgentName, EntryId, LessonId, RoleName, TaskId, TopicId},
     op::{OpKind, Subject},
     work::TaskState,
@@ -135,6 +135,25 @@ pub enum Refusal {
     },
     /// The goal's check has not ended.
     Checking,
+    AskOver {
+        ask: AskId,
+        was_open: bool,
+    },
+    WrongAnswer {
+        ask: AskId,
+        is_question: bool,
+    },
+    AnswerEach {
+        ask: AskId,
+        questions: usize,
+    },
+    NoRule {
+        ask: AskId,
+    },
+    DeniedByUser {
+        reason: Option<String>,
+    },
+    NobodyThere,
     Paused,
     OverBudget {
         cost_usd: f64,

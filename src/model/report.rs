@@ -1,7 +1,7 @@
 //! What an agent's process tells the team, and what it is told in return.
 
 use super::{
-    ToolCall,
+    Ask, AskId, ToolCall,
     ids::{BatchId, MessageId, ProcessId, Revision, Time},
     job::ExitCause,
 };
@@ -48,13 +48,13 @@ pub enum Report {
     /// A call was denied with nobody asked.
     Denied {
         tool: String,
+        summary: String,
         by: Denier,
     },
-    /// It is about to ask for permission to use this tool.
-    Asking {
-        tool: String,
-        subagent: Option<String>,
-    },
+    /// It is about to show a dialog, which the answer to this report can take the place of.
+    Asking(Box<Ask>),
+    /// That ask's hook has ended, as it does after Esc.
+    AskGone(AskId),
     /// Claude Code has made this prompt itself, as it does when a background job ends.
     OwnPrompt(String),
     /// Whether the user has unsent text in its prompt.
@@ -160,6 +160,8 @@ pub enum HookOutput<T> {
     Allow,
     /// Do not run the tool, or do not take the prompt.
     Refuse(T),
+    /// Keep the hook open until this ask has ended.
+    Wait(AskId),
     /// End the turn here.
     Halt(T),
 }

@@ -39,6 +39,8 @@ pub enum LessonScope {
 #[serde(default)]
 pub struct Figures {
     pub goal: Option<String>,
+    /// The goals that the run had before that one.
+    pub earlier_goals: Vec<String>,
     pub archive: PathBuf,
     pub started: Time,
     pub ended: Time,

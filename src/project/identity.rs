@@ -6,6 +6,7 @@
 
 use super::{Project, digest};
 use crate::{error::Result, files};
+use etcetera::BaseStrategy;
 use std::{
     fs, io,
     os::unix::{ffi::OsStrExt, fs::MetadataExt},
@@ -45,14 +46,24 @@ pub(super) fn state_folder(states: &Path, root: &Path, is_running: impl Fn(&Path
     if owner(&by_path).is_some_and(lives_on) { named(identity.as_bytes()) } else { by_path }
 }
 
+/// Every project that has state here, at the place where it last used it.
+pub fn known() -> Result<Vec<Project>> {
+    let home = super::xdg()?.state_dir().unwrap_or_default();
+    let states = home.join("teamctl").read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let project = |state: PathBuf| Some(Project::with_state(&owner(&state)?.1, state));
+    Ok(states.filter_map(project).collect())
+}
+
 impl Project {
     /// Records that the state is this folder's, so that it is found after a move.
     pub(super) fn claim_state(&self) -> Result<()> {
-        let (Some(identity), Some(name)) = (of_folder(&self.root), self.state.file_name()) else { return Ok(()) };
+        let (identity, name) = (of_folder(&self.root).unwrap_or_default(), self.state.file_name().unwrap_or_default());
         if owner(&self.state) == Some((identity.clone(), self.root.clone())) {
             return Ok(());
         }
-        files::write(&self.state.with_file_name("folders").join(&identity), &name.to_string_lossy())?;
+        if !identity.is_empty() {
+            files::write(&self.state.with_file_name("folders").join(&identity), &name.to_string_lossy())?;
+        }
         files::write(&self.state.join(OWNER), &format!("{identity}\n{}", self.root.display()))
     }
 

@@ -4,6 +4,7 @@ mod identity;
 mod lock;
 mod trust;
 
+pub use identity::known;
 pub use lock::Lock;
 
 use crate::{
@@ -65,6 +66,10 @@ impl Project {
     /// The project at the canonical path `root`, for the user whose XDG state folder is `state_home`.
     pub fn at(root: &Path, state_home: &Path) -> Self {
         let state = identity::state_folder(&state_home.join("teamctl"), root, |state| socket_for(state).exists());
+        Self::with_state(root, state)
+    }
+
+    fn with_state(root: &Path, state: PathBuf) -> Self {
         Self {
             root: root.into(),
             socket: socket_for(&state),

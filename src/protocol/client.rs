@@ -1,6 +1,6 @@
 //! The blocking client that every front end uses.
 
-use super::{Hello, Kind, Packet, Request, VERSION, Welcome};
+use super::{HOLD_FOR_EVER, Hello, Kind, Packet, Request, VERSION, Welcome};
 use crate::{
     error::{Error, Exit, Result},
     model::Frame,
@@ -127,6 +127,7 @@ impl Client {
         loop {
             let packet = self.receive()?;
             match packet.kind {
+                Kind::Hold if packet.body == HOLD_FOR_EVER.as_bytes() => self.set_timeout(None)?,
                 Kind::Hold => self.set_timeout(Some(LONG_PATIENCE))?,
                 Kind::Output if packet.body.is_empty() => return Ok(()),
                 Kind::Output => return print(&packet.body).and_then(|()| self.send(&Packet::raw(Kind::Output, ""))),

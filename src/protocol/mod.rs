@@ -20,6 +20,8 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::{io, path::PathBuf};
 
 pub const VERSION: u32 = 3;
+/// The body of a `Hold` after which the client is to wait without a limit.
+pub const HOLD_FOR_EVER: &str = "for ever";
 pub const HEADER: usize = 5;
 /// Room for a hook's report of a very large write, or for a listing of the largest board.
 const BODY_LIMIT: usize = 64 << 20;

@@ -4,7 +4,7 @@ use super::Model;
 use crate::{
     error::{Error, Result},
     files,
-    link::Link,
+    link::{Link, Tether},
     project::Project,
     view::Status,
 };
@@ -13,7 +13,7 @@ use std::{
     ffi::OsStr,
     os::unix::process::CommandExt,
     path::{Path, PathBuf},
-    process::{Child, Command, Stdio},
+    process::{Command, Stdio},
     time::Duration,
 };
 
@@ -24,17 +24,8 @@ pub struct Stage {
     pub project: Project,
     pub home: PathBuf,
     pub claude: PathBuf,
-    /// Runs `down` when its standard input closes, so the team does not outlive this process however that ends.
-    tether: Option<Child>,
+    tether: Option<Tether>,
     _scratch: tempfile::TempDir,
-}
-
-impl Drop for Stage {
-    fn drop(&mut self) {
-        if let Some(tether) = &mut self.tether {
-            let _ = tether.wait();
-        }
-    }
 }
 
 impl Stage {
@@ -73,15 +64,8 @@ impl Stage {
 
     /// Starts the team, with the program that is running as teamctl.
     pub fn up(&mut self, goal: &str) -> Result<()> {
-        let tether = self.this_program().and_then(|mut command| {
-            command
-                .args(["down", "--at-end-of-input"])
-                .stdin(Stdio::piped())
-                .stdout(Stdio::null())
-                .stderr(Stdio::null())
-                .spawn()
-        });
-        self.tether = Some(tether.map_err(|error| Error::io("run", "teamctl".as_ref(), error))?);
+        let teamctl = self.this_program().map_err(|error| Error::io("run", "teamctl".as_ref(), error))?;
+        self.tether = Some(Tether::through(teamctl)?);
         self.teamctl(&["up", "-d", goal]).map(drop)
     }
 

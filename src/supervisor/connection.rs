@@ -115,7 +115,13 @@ impl Supervisor {
                 Ok(Done::default().into())
             }
             Request::Up(up) => self.need_user(connection).and_then(|()| self.up(*up)),
-            Request::Subscribe(interest) => return self.serve_subscription(connection, interest).await,
+            // Everything includes the asks, which may have a secret in a command.
+            Request::Subscribe(interest) => {
+                match if interest == Interest::Status { Ok(()) } else { self.need_user(connection) } {
+                    Ok(()) => return self.serve_subscription(connection, interest).await,
+                    Err(error) => Err(error),
+                }
+            }
             Request::Peek { agent } => self.terminal(connection, &agent).map(|(_, terminal)| terminal.text().into()),
             Request::Attach { agent, size } => match self.terminal(connection, &agent) {
                 Ok((agent, terminal)) => {

@@ -46,6 +46,11 @@ impl Supervisor {
             Some(answer) => answer,
             None => connection.writer.hold_for(self.complete(|engine| engine.hook(agent, launch, report))).await,
         };
+        if let HookOutput::Wait(ask) = output {
+            let answer = self.await_answer(connection, agent, launch, ask).await;
+            connection.writer.send(Packet::raw(Kind::Output, answer)).await?;
+            return connection.reader.packet().await.map(drop);
+        }
         let passed_on = async {
             let held_back = |state: &State| begins && state.engine.team().holds_back(agent);
             if held_back(&self.state()) {

@@ -2,6 +2,7 @@
 //!
 //! One thread runs the engine and every connection, so nothing here is locked. No borrow is held over an `await`.
 
+mod asks;
 mod check;
 mod children;
 mod connection;
@@ -21,7 +22,7 @@ pub use start::{run, spawn};
 
 use crate::{
     engine::{Engine, Work},
-    model::{AgentName, DeliveredContext, HookOutput, LaunchId, Report},
+    model::{AgentName, AskId, DeliveredContext, HookOutput, LaunchId, Report},
     team::Effect,
 };
 use children::Children;
@@ -44,6 +45,8 @@ struct State {
     /// This program, as it was named when the supervisor started. It may have been replaced since.
     teamctl: PathBuf,
     children: Children,
+    /// What to print, for each hook whose ask has just been answered.
+    answers: BTreeMap<AskId, String>,
     /// The pids of the running jobs that act for the user.
     users_jobs: Vec<u32>,
     board_watcher: Option<notify::RecommendedWatcher>,

@@ -73,6 +73,7 @@ impl Supervisor {
                 }
             }
             Effect::StartJob(id, job) => self.start_job(id, &job),
+            Effect::Answer { ask, verdict } => self.pass_on_answer(&ask, &verdict),
             Effect::Check => drop(spawn_local(self.clone().check())),
             Effect::Finish => self.stop(),
         }

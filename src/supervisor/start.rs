@@ -101,6 +101,7 @@ pub fn run(project: Project) -> Result<()> {
         claude: PathBuf::new(),
         teamctl,
         children: Children::default(),
+        answers: BTreeMap::new(),
         users_jobs: Vec::new(),
         board_watcher: None,
         stopping: false,

@@ -45,8 +45,9 @@ impl Team {
                 later => break later.map(|(at, _)| at),
             }
         };
-        for (name, agent) in &self.agents {
-            self.log.note_state(self.now.wall, name, agent.state().0);
+        for name in self.agents.keys() {
+            let (state, _) = self.state_of(name);
+            self.log.note_state(self.now.wall, name, state);
         }
         self.agents.retain(|name, agent| !agent.process.is_stopped() || self.config.has_agent(name));
         self.announce_needs();
@@ -91,6 +92,7 @@ impl Team {
             Step::Agent(agent, step) => match step {
                 AgentStep::Turn(TurnStep::Close) => self.close_turn(&agent),
                 AgentStep::Turn(TurnStep::StopWaitingForEscape) => self.agent_mut(&agent).turns.end_escape(),
+                AgentStep::Turn(TurnStep::BelieveDialog) => self.agent_mut(&agent).turns.believe_dialog(),
                 AgentStep::RestartOutdated => self.start(&agent),
                 AgentStep::Process(step) => self.take_process_step(&agent, step),
                 AgentStep::Startup(step) => self.take_startup_step(&agent, step),

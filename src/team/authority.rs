@@ -40,6 +40,11 @@ fn who_may(kind: OpKind) -> Who {
         OpKind::BoardPropose => Who::Teammates,
         OpKind::Retro => Who::Agents,
         OpKind::Inbox
+        | OpKind::Asks
+        | OpKind::Approve
+        | OpKind::Deny
+        | OpKind::Answer
+        | OpKind::Runs
         | OpKind::BoardRestore
         | OpKind::BoardAccept
         | OpKind::Restart

@@ -59,6 +59,7 @@ impl Team {
     }
 
     pub(super) fn tools_done(&mut self, name: &AgentName, batch: &ToolBatch, subagent: Option<String>) -> HookDecision {
+        self.asks.close_all(name, |ask| ask.subagent == subagent);
         // A deny rule gives the model no reason, so the guard's own is added.
         let objections: Vec<_> =
             batch.denied.iter().filter_map(|call| self.config.policy(name).objection(call)).collect();

@@ -94,6 +94,7 @@ impl Team {
             self.agent_mut(lead).askers.mark_answered(&Actor::User);
         }
         if met && !self.config.verify.commands.is_empty() {
+            self.reopen_goal();
             self.run.claim_done(summary);
             self.checks.want_goal();
             return Ok(Answer::GoalChecking.into());
@@ -116,6 +117,12 @@ impl Team {
             self.run.mark_not_done();
             self.prompt(&lead, objection);
         }
+    }
+
+    /// More has been asked for. The lead's report stays in the user's inbox, and no longer calls for them.
+    pub(super) fn reopen_goal(&mut self) {
+        self.run.mark_not_done();
+        self.mailboxes.quieten(&Actor::User, |body| matches!(body, MessageBody::GoalDone { .. }));
     }
 
     fn end_goal(&mut self, by: &Actor, result: GoalResult) {

@@ -34,7 +34,7 @@ impl Team {
         if self.run.started().is_none() && !has_boards && self.tasks.count() == 0 {
             return Err(Refusal::NoRun);
         }
-        if self.finishing.is_some() {
+        if self.finishing.is_some() && !asked.no_retro {
             return Ok(Answer::Finishing.into());
         }
         if !asked.force {
@@ -48,6 +48,11 @@ impl Team {
         }
         self.finishing = Some(Finishing::new(self.now.awake, asked.timeout));
         self.record(Actor::User, None, LogEvent::Finishing);
+        if asked.no_retro {
+            self.finishing = Some(Finishing::over());
+            self.effects.push(Effect::Finish);
+            return Ok(Answer::Finishing.into());
+        }
         if !self.is_over_budget() {
             // Work that a pause halted is not taken up again for the sake of a retrospective.
             self.run.unpause();
@@ -162,6 +167,7 @@ impl Team {
         let count = |kind| log.iter().filter(|entry| entry.kind == kind).count();
         let figures = Figures {
             goal: self.run.goal().map(String::from),
+            earlier_goals: self.run.earlier_goals().into(),
             archive: self.run.archive().map(PathBuf::from).unwrap_or_default(),
             started: self.run.started().unwrap_or(self.now.wall),
             ended: self.now.wall,

@@ -12,7 +12,7 @@ use super::{
     },
 };
 use crate::{
-    model::{Actor, AgentName, Answer, ExitCause, LogEvent, MessageBody, Refusal, op},
+    model::{Actor, AgentName, Answer, ExitCause, LogEvent, MessageBody, MessageId, Refusal, op},
     text,
 };
 use std::time::Duration;
@@ -125,13 +125,26 @@ impl Team {
         let may_restart = process.is_outdated()
             && !turns.is_in_turn()
             && !turns.is_blocked()
-            && self.agents[name].restart_would_lose().is_none();
+            && (self.agents[name].restart_would_lose().is_none() || self.awaits_launch_prompt(name));
         let restart = may_restart.then_some((restart_at, AgentStep::RestartOutdated));
 
         let patience = START_PATIENCE + START_SHARE * self.agents.len() as u32;
         let given_up_at = process.launched_at().max(turns.last_active()) + patience;
         let starting = startup.next(Some(given_up_at).filter(|_| !turns.is_blocked()));
         restart.into_iter().chain(starting.map(|(at, step)| (at, AgentStep::Startup(step)))).min_by_key(|(at, _)| *at)
+    }
+
+    /// The lead is about to be restarted, so that its next goal reaches it as the user's own words.
+    pub(super) fn awaits_launch_prompt(&self, name: &AgentName) -> bool {
+        let RunningAgent { process, turns, .. } = &self.agents[name];
+        process.is_outdated() && !turns.has_draft() && self.waiting_goal(name).is_some()
+    }
+
+    pub(super) fn waiting_goal(&self, name: &AgentName) -> Option<MessageId> {
+        self.mailboxes
+            .waking(&name.into())
+            .find(|message| matches!(message.body, MessageBody::Goal { .. }))
+            .map(|message| message.id)
     }
 
     fn lead_start(&self) -> LeadStart {
@@ -172,8 +185,7 @@ impl Team {
         let launch = self.agent_mut(name).process.launch(now, config, resume.is_some());
 
         // The goal is the user's own word, so it is the launch prompt and not a post from a peer.
-        let goal = self.mailboxes.waking(&name.into()).find(|message| matches!(message.body, MessageBody::Goal { .. }));
-        let goal = goal.map(|message| message.id).filter(|_| self.run.paused().is_none());
+        let goal = self.waiting_goal(name).filter(|_| self.run.paused().is_none());
         let attempt = goal.map(|id| self.agent_mut(name).outbox.open_batch(now, vec![id]));
         let prompt = attempt.map(|attempt| self.batch(name, &attempt));
         self.effects.push(Effect::Launch { agent: name.clone(), launch, resume, prompt });
@@ -195,6 +207,8 @@ impl Team {
         let agent = self.agent_mut(name);
         let departure = agent.process.exited(now, &cause, agent.startup.has_begun());
         agent.forget_process();
+        self.asks.dialog_changed(name, false);
+        self.asks.close_all(name, |_| true);
         match departure {
             Departure::Asked => {}
             Departure::Quit => self.record(name, None, LogEvent::Quit),

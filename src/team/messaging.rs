@@ -26,6 +26,11 @@ impl Team {
         if recipients.is_empty() || (from.agent().is_some() && recipients.contains(from)) {
             return Err(Refusal::ToSelf);
         }
+        if self.config.is_left_alone && recipients == [Actor::User] && !fyi {
+            self.mailboxes.need_room(&Actor::User)?;
+            self.mail(from, &Actor::User, MessageBody::Message { text, is_answer: false }, false);
+            return Ok(Answer::SentToNobody.into());
+        }
         let mut sent = Vec::new();
         for to in &recipients {
             self.mailboxes.need_room(to)?;
@@ -39,7 +44,7 @@ impl Team {
             self.copy_to_lead(from, to, &text);
         }
         if *from == Actor::User && !fyi && self.finishing.is_none() {
-            self.run.mark_not_done();
+            self.reopen_goal();
         }
         let paused = self.run.paused().is_some() && recipients != [Actor::User];
         let stopped = self.stopped_among(recipients.iter().filter_map(Actor::agent));

@@ -7,6 +7,7 @@
 //! board file. It records what is now true or wanted. [`Team::advance`] then does whatever has become due.
 
 mod agenda;
+mod asks;
 mod authority;
 mod board;
 mod calls;
@@ -37,6 +38,7 @@ pub use state::{
     changes::Changes,
     copies::{Copies, StrayText},
     old_copy::OldCopy,
+    run::Run,
     saved_agents::SavedAgents,
     table::Stored,
 };
@@ -44,13 +46,13 @@ pub use state::{
 use crate::{
     config::Config,
     model::{
-        Actor, AgentName, Entry, InboxBatch, InboxLimits, Job, JobId, LaunchId, LogEvent, Need, Now, PendingLogEntry,
-        Refusal, Top, Topic,
+        Actor, AgentName, Ask, Entry, InboxBatch, InboxLimits, Job, JobId, LaunchId, LogEvent, Need, Now,
+        PendingLogEntry, Refusal, Top, Topic, Verdict,
     },
 };
 use state::{
-    agent::RunningAgent, checks::Checks, entries::Entries, finishing::Finishing, history::History, jobs::Jobs,
-    lessons::Lessons, log::Log, mailboxes::Mailboxes, progress::Progress, prose::Prose, rounds::Rounds, run::Run,
+    agent::RunningAgent, asks::Asks, checks::Checks, entries::Entries, finishing::Finishing, history::History,
+    jobs::Jobs, lessons::Lessons, log::Log, mailboxes::Mailboxes, progress::Progress, prose::Prose, rounds::Rounds,
     table::Rows, tasks::Tasks, topics::Topics,
 };
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
@@ -69,6 +71,11 @@ pub enum Effect {
         batch: InboxBatch,
     },
     Escape(AgentName),
+    /// Give it to the hook that waits.
+    Answer {
+        ask: Arc<Ask>,
+        verdict: Verdict,
+    },
     /// End its process and all that it started, then report `Exited`.
     End(AgentName),
     /// End it without giving it time for anything.
@@ -102,6 +109,7 @@ pub struct Team {
     history: History,
     changes: Changes,
     checks: Checks,
+    asks: Asks,
     log: Log,
 
     // These last as long as the supervisor.
@@ -136,7 +144,7 @@ struct Derived {
 
 impl Stored for Team {
     fn tables(&mut self) -> Vec<(&'static str, &mut dyn Rows)> {
-        let owners: [&mut dyn Stored; 11] = [
+        let owners: [&mut dyn Stored; 12] = [
             &mut self.mailboxes,
             &mut self.tasks,
             &mut self.entries,
@@ -148,6 +156,7 @@ impl Stored for Team {
             &mut self.history,
             &mut self.changes,
             &mut self.checks,
+            &mut self.asks,
         ];
         owners.into_iter().flat_map(|owner| owner.tables()).collect()
     }
@@ -172,6 +181,7 @@ impl Team {
             history: History::default(),
             changes: Changes::default(),
             checks: Checks::default(),
+            asks: Asks::default(),
             log: Log::default(),
             prose: Prose::default(),
             rounds: Rounds::default(),

@@ -1,12 +1,17 @@
 //! What only the user can deal with, and telling them through `notify`.
 
 use super::{Effect, Team, state::progress::Standstill};
-use crate::model::{Actor, AgentName, ExitCause, Job, JobEnd, JobId, LogEvent, Need, Pause};
+use crate::model::{Actor, AgentName, AgentNeed, ExitCause, Job, JobEnd, JobId, LogEvent, Need, Pause};
 
 impl Team {
     pub(super) fn needs(&self) -> Vec<Need> {
-        let of_agent = |name: &AgentName| Some(Need::Agent(name.clone(), self.agents[name].need()?));
-        let mut needs: Vec<_> = self.config.agents().filter(|_| self.running).filter_map(of_agent).collect();
+        let of_agent = |name: &AgentName| {
+            let is_an_ask =
+                |need: &AgentNeed| matches!(need, AgentNeed::Blocked(_)) && self.asks.of(name).next().is_some();
+            Some(Need::Agent(name.clone(), self.agents[name].need().filter(|need| !is_an_ask(need))?))
+        };
+        let mut needs: Vec<_> = self.asks.all().cloned().map(Need::Ask).collect();
+        needs.extend(self.config.agents().filter(|_| self.running).filter_map(of_agent));
         needs.extend(self.copies.problem().cloned().map(Need::BoardFile));
         needs.extend(self.changes.problem().cloned().map(Need::NoCheckpoints));
         let paused = self.run.paused().map(|why| Need::Paused { why, budget_usd: self.config.budget_usd });
@@ -46,6 +51,7 @@ impl Team {
         match need {
             Need::Paused { why: Pause::Asked, .. } => true,
             Need::Standstill { .. } => self.progress.standstill() == Standstill::LeftToUser { notified: true },
+            Need::Ask(ask) => self.told.iter().any(|told| matches!(told, Need::Ask(told) if told.id == ask.id)),
             _ => self.told.contains(need),
         }
     }

@@ -3,7 +3,7 @@
 use super::{Ruling, Team};
 use crate::{
     model::{
-        Actor, Address, Answer, Blame, BoardEdit, Lesson, Message,
+        Actor, Address, Answer, Ask, AskId, Blame, BoardEdit, Lesson, Message,
         op::{self, Op},
     },
     view::{Reply, Review},
@@ -30,6 +30,11 @@ pub enum Outcome {
     Undo {
         blame: Blame,
         dry_run: bool,
+    },
+    /// Write the rules into team.toml, and trust them.
+    Allow {
+        ask: AskId,
+        rules: Vec<String>,
     },
     /// Make its diff.
     Diff(Box<Review>),
@@ -72,6 +77,11 @@ impl Team {
             Op::Rebrief(arguments) => self.rebrief(actor, arguments),
             Op::Restart(arguments) => self.restart(arguments),
             Op::Stop(arguments) => self.stop(arguments),
+            Op::Asks(_) => Ok(Outcome::View(self.asks.all().map(|ask| Ask::clone(ask)).collect::<Vec<_>>().into())),
+            Op::Approve(arguments) => self.approve(arguments),
+            Op::Deny(arguments) => self.deny(arguments),
+            Op::Answer(arguments) => self.answer(arguments),
+            Op::Runs(_) => Ok(Outcome::View(self.history.runs().cloned().collect::<Vec<_>>().into())),
             Op::Pause(_) => self.pause_for_user(),
             Op::Resume(_) => self.resume_for_user(),
             Op::GoalDone(arguments) => self.goal_done(actor, arguments),

@@ -20,7 +20,7 @@ impl Team {
         let agent = &self.agents[name];
         // A new turn does not begin under the old prompt, unless the restart may be a long way off.
         let current = !agent.process.is_outdated() || agent.turns.is_in_turn() || agent.restart_would_lose().is_some();
-        agent.process.is_staying() && current && self.run.paused().is_none()
+        agent.process.is_staying() && current && !self.awaits_launch_prompt(name) && self.run.paused().is_none()
     }
 
     fn can_post(&self, name: &AgentName) -> bool {

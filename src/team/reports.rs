@@ -6,7 +6,7 @@ use super::{
     state::agent::turns::TurnStep,
 };
 use crate::model::{
-    Actor, AgentName, BatchId, Beginning, Denier, Ending, LaunchId, LogEvent, MessageBody, MessageId, Refusal, Report,
+    Actor, AgentName, AskId, BatchId, Beginning, Ending, LaunchId, LogEvent, MessageBody, MessageId, Refusal, Report,
     ReportedActivity,
 };
 
@@ -21,6 +21,8 @@ pub enum HookDecision {
     Explain(Refusal),
     /// Give a subagent this notice, and nothing else.
     Notice(MessageBody),
+    /// Keep the hook open until this ask has ended.
+    Wait(AskId),
     /// Run the call without a prompt.
     Allow,
     /// End the turn: it has reported, and another request would only say goodbye.
@@ -75,16 +77,16 @@ impl Team {
             Report::ToolsDone { batch, subagent } => return self.tools_done(name, &batch, subagent),
             Report::TurnEnded { turn, how } => self.turn_ended(name, &turn, how),
             Report::Activity(ReportedActivity::Working(_)) if !agent.startup.has_begun() => self.stop_unguarded(name),
-            Report::Activity(activity) => agent.turns.set_reported(activity),
+            Report::Activity(activity) => self.activity_reported(name, activity),
             Report::Usage(usage) if self.saved.get(name).conversation() == Some(&usage.conversation) => {
                 agent.trouble.set_resets_at(usage.resets_at);
                 self.saved.edit(name).meter(self.now.wall, &usage, agent.turns.has_had_turn());
             }
             Report::Usage(_) => {}
             Report::Spent(spent) => self.saved.edit(name).estimate(spent),
-            Report::Asking { tool, .. } if self.config.unattended => self.denied(name, tool, Denier::Unattended),
-            Report::Asking { .. } => {}
-            Report::Denied { tool, by } => self.denied(name, tool, by),
+            Report::Asking(ask) => return self.asking(name, *ask),
+            Report::AskGone(ask) => self.close_ask(name, ask),
+            Report::Denied { tool, summary, by } => self.denied(name, tool, summary, by),
             Report::OwnPrompt(text) => return self.hold_own_prompt(name, text),
             Report::Draft(has_draft) => agent.turns.set_draft(has_draft),
             Report::Quit => agent.process.mark_quit(),
@@ -92,11 +94,6 @@ impl Team {
             Report::Undelivered(delivered) => self.take_back(name, &delivered),
         }
         HookDecision::Pass
-    }
-
-    fn denied(&mut self, name: &AgentName, tool: String, by: Denier) {
-        self.saved.edit(name).count_denial();
-        self.record(name, None, LogEvent::Denied { tool, by });
     }
 
     fn began(&mut self, name: &AgentName, conversation: String, how: Beginning) -> HookDecision {
@@ -200,6 +197,7 @@ impl Team {
 
     pub(super) fn close_turn(&mut self, name: &AgentName) {
         self.agent_mut(name).turns.close();
+        self.asks.close_all(name, |ask| ask.subagent.is_none());
         self.saved.edit(name).set_mid_turn(false);
         self.mailboxes.settle(&name.into());
     }

@@ -48,12 +48,14 @@ impl Team {
         for name in config.agents() {
             self.agents.entry(name.clone()).or_default();
         }
+        let has_next_goal = self.agents.contains_key(&config.lead) && self.awaits_launch_prompt(&config.lead);
+        self.asks.keep_granted(|rule| config.default_rules.iter().any(|kept| kept.0 == *rule));
         for (name, agent) in &mut self.agents {
             if !config.has_agent(name) {
                 agent.process.want_stopped();
             }
             let Some(launched_with) = agent.process.launched_with() else { continue };
-            let outdated = !launched_with.same_for(&config, name);
+            let outdated = !launched_with.same_for(&config, name) || (has_next_goal && *name == config.lead);
             agent.process.set_outdated(outdated);
             if !self.config.same_roster(&config) {
                 agent.awareness.roster_changed();
@@ -65,7 +67,7 @@ impl Team {
     }
 
     /// The second half of `up`, once the boards are ready: starts every agent that is stopped.
-    /// A run that has no goal yet takes this one.
+    /// `goal` is the run's from now on.
     pub fn bring_up(&mut self, goal: Option<String>) {
         if !self.running {
             let lost: Vec<_> = self.saved.processes().map(|(name, _)| name.clone()).collect();
@@ -78,9 +80,16 @@ impl Team {
         self.run.begin(self.now.wall);
         self.checks.doubt_failures();
         self.want_baseline();
-        if let (None, Some(goal)) = (self.run.goal(), goal) {
+        if let Some(goal) = goal.filter(|goal| self.run.goal() != Some(goal)) {
+            let (lead, is_next) = (self.lead(), self.run.goal().is_some());
+            self.reopen_goal();
             self.run.set_goal(goal.clone(), self.config.goal.clone());
-            self.mail(&Actor::User, &Actor::Agent(self.lead()), MessageBody::Goal { goal }, true);
+            self.mail(&Actor::User, &Actor::from(&lead), MessageBody::Goal { goal }, true);
+            if is_next {
+                self.agent_mut(&lead).process.set_outdated(true);
+                // The others have had a briefing with the last goal.
+                self.agents.values_mut().for_each(|agent| agent.awareness.want_briefing());
+            }
         }
         for name in self.plan(&self.config).start {
             self.start(&name);

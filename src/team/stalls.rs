@@ -69,11 +69,14 @@ impl Team {
 
     /// Notes what an agent's operation says about why it may be idle next.
     pub(super) fn note_operation(&mut self, name: &AgentName, op: &Op) {
+        let is_attended = !self.config.is_left_alone;
         let agent = self.agent_mut(name);
         match op {
             Op::Read(_) | Op::Review(_) => return,
             Op::Send(op::Send { to, fyi: false, .. }) if text::fold(to) == "user" => {
-                agent.stall.begin_waiting(Awaited::User)
+                if is_attended {
+                    agent.stall.begin_waiting(Awaited::User)
+                }
             }
             Op::Send(op::Send { fyi: false, .. }) | Op::TopicOpen(_) => agent.stall.begin_waiting(Awaited::Teammate),
             Op::TaskDone(_) | Op::GoalDone(_) => agent.turns.mark_concluded(Conclusion::Work),

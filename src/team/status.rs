@@ -68,6 +68,7 @@ impl Team {
             board_revision: self.entries.revision(),
             changes: self.edits,
             result: self.run.last_result().filter(|_| self.run.summary().is_some()),
+            denied: self.asks.denials().into(),
             last_change: self.changes.last_id(),
             strays: self.changes.strays().rev().take(STRAYS_SHOWN).cloned().collect(),
             check: self.checks.of_run(self.run_id()).next_back().filter(|_| self.run.started().is_some()).cloned(),
@@ -83,9 +84,14 @@ impl Team {
         }
     }
 
+    pub(super) fn state_of(&self, name: &AgentName) -> (AgentState, Activity) {
+        let asking = self.asks.of(name).next().map(|ask| (AgentState::Blocked, Activity::Reported(ask.line())));
+        asking.unwrap_or_else(|| self.agents[name].state())
+    }
+
     fn agent_status(&self, role: &Role, name: &AgentName) -> AgentStatus {
         let (agent, saved) = (&self.agents[name], self.saved.get(name));
-        let (state, activity) = match agent.state() {
+        let (state, activity) = match self.state_of(name) {
             (AgentState::Idle, Activity::Nothing) if self.run.paused().is_some() => {
                 (AgentState::Idle, Activity::Paused)
             }

@@ -17,7 +17,7 @@ impl Team {
         let text = accept("text", &asked.text, text::ENTRY_LIMIT)?;
         let task = self.tasks.add(actor, owner.clone(), text.clone(), asked.after.as_deref().unwrap_or_default())?;
         self.record_change(actor, Some(&owner), LogEvent::TaskAssigned { task, text: text.clone() });
-        self.run.mark_not_done();
+        self.reopen_goal();
         self.start_ready_tasks();
         self.tell_lead_of_users_word(actor, task, MessageBody::UserAssigned { task, owner: owner.clone(), text });
         let waiting = self.tasks.has_state(task, TaskState::Waiting);
@@ -119,7 +119,7 @@ impl Team {
         let reason = accept("reason", &asked.reason, text::ENTRY_LIMIT)?;
         self.tasks.correct(id, actor, reason.clone());
         self.record_change(actor, Some(&owner), LogEvent::TaskReopened { task: id, reason: reason.clone() });
-        self.run.mark_not_done();
+        self.reopen_goal();
         if !self.config.has_agent(&owner) {
             self.tasks.hand_to(id, &self.config.lead);
             self.tasks.put_back(id);

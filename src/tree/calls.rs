@@ -110,9 +110,9 @@ impl Calls {
         self.open.iter().filter(|call| call.caller.agent == *agent).map(|call| call.reach.clone()).collect()
     }
 
-    pub fn mark_asking(&mut self, caller: &Caller) {
+    pub fn set_asking(&mut self, caller: &Caller, is_asking: bool) {
         for call in self.open.iter_mut().filter(|call| call.caller == *caller) {
-            call.has_asked = true;
+            call.has_asked = is_asking;
         }
     }
 

@@ -169,7 +169,7 @@ fn a_change_belongs_to_those_whose_calls_were_running() {
     folder.sh("echo 2 > b");
     folder.end("fe");
     folder.call("fe", "echo 3 > a");
-    folder.tree.calls().mark_asking(&Caller { agent: "qa".into(), subagent: None });
+    folder.tree.calls().set_asking(&Caller { agent: "qa".into(), subagent: None }, true);
     folder.tree.calls().set_blocked(&"qa".into(), true);
     folder.sh("echo user > b");
     folder.tree.scan().unwrap();

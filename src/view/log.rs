@@ -2,7 +2,10 @@
 
 use super::need::NeedView;
 use crate::{
-    model::{Change, Denier, Lesson, LogEntry, LogEvent, LogKind, MessageBody, Objection, PendingLogEntry},
+    model::{
+        AskKind, Change, Denier, Lesson, LogEntry, LogEvent, LogKind, MessageBody, Objection, PendingLogEntry, Refusal,
+        Verdict,
+    },
     text,
 };
 
@@ -65,6 +68,20 @@ fn describe(event: &LogEvent, say: impl FnOnce(&MessageBody) -> String) -> (LogK
         LogEvent::Refused(Objection::StagesOthers { path }) => {
             (LogKind::Refusal, format!("was refused a commit of {}", text::name(&path.to_string_lossy())))
         }
+        LogEvent::Asked { ask, kind: AskKind::Permission, tool } => {
+            (LogKind::Ask, format!("ask {ask}: may it use {tool}?"))
+        }
+        LogEvent::Asked { ask, kind, .. } => (LogKind::Ask, format!("ask {ask}: a {kind}")),
+        LogEvent::Answered { ask, verdict } => (
+            LogKind::Ask,
+            match verdict {
+                Verdict::Allow(rules) if rules.is_empty() => format!("approved ask {ask}"),
+                Verdict::Allow(_) => format!("approved ask {ask}, and its like for the team"),
+                Verdict::Answers(answers) => format!("answered ask {ask}: {}", answers.join("; ")),
+                Verdict::Deny(Refusal::DeniedByUser { reason: Some(reason) }) => format!("denied ask {ask}: {reason}"),
+                Verdict::Deny(_) => format!("denied ask {ask}"),
+            },
+        ),
         LogEvent::Changed(change) => describe_change(change),
         LogEvent::Checked(check) => (LogKind::Check, format!("verify is {}", check.words())),
         LogEvent::CheckpointFailed(cause) => (LogKind::Event, format!("no checkpoint could be made: {cause}")),

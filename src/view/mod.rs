@@ -2,8 +2,10 @@
 //!
 //! Every front end draws from these. A field of text is only ever shown; what a program acts on is an enum or an id.
 
+mod ask;
 mod log;
 mod need;
+mod outcome;
 mod reply;
 mod review;
 mod status;
@@ -12,6 +14,7 @@ mod update;
 mod work;
 
 pub use need::{NeedView, Remedy};
+pub use outcome::{RunOutcome, Verified};
 pub use reply::{BoardView, Done, LessonView, MessageView, Plan, Reply};
 pub use review::{DiffLine, Review, diff_lines};
 pub use status::{AgentStatus, Status, TeamPhase, spent};

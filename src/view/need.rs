@@ -2,7 +2,7 @@
 
 use crate::{
     error::{Error, Exit},
-    model::{AgentName, AgentNeed, CHATTER_LIMIT, Death, Message, MessageBody, Need, Pause},
+    model::{AgentName, AgentNeed, Ask, AskId, AskKind, CHATTER_LIMIT, Death, Message, MessageBody, Need, Pause},
     text,
 };
 use serde::{Deserialize, Serialize};
@@ -15,12 +15,15 @@ pub struct NeedView {
     pub command: String,
     /// The verb that deals with it, unless it takes an edit to a file.
     pub remedy: Option<Remedy>,
+    pub ask: Option<AskId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Remedy {
+    Answer,
+    Approve,
     Attach,
     Inbox,
     Rebrief,
@@ -33,11 +36,11 @@ impl NeedView {
     /// A need that this verb deals with, given these arguments.
     pub fn new(text: impl Into<String>, remedy: Remedy, arguments: &str) -> Self {
         let command = format!("teamctl {remedy} {arguments}").trim_end().into();
-        Self { agent: None, text: text.into(), command, remedy: Some(remedy) }
+        Self { agent: None, text: text.into(), command, remedy: Some(remedy), ask: None }
     }
 
     pub fn needing_an_edit(text: String, advice: &str) -> Self {
-        Self { agent: None, text, command: advice.into(), remedy: None }
+        Self { agent: None, text, command: advice.into(), remedy: None, ask: None }
     }
 
     /// For a command that stops because the user is needed.
@@ -57,6 +60,7 @@ impl From<&Need> for NeedView {
     fn from(need: &Need) -> Self {
         match need {
             Need::Agent(agent, need) => Self { agent: Some(agent.clone()), ..of_agent(agent.as_str(), need) },
+            Need::Ask(ask) => of_ask(ask),
             Need::BoardFile(problem) => Self::needing_an_edit(problem.cause.clone(), &problem.hint),
             Need::NoCheckpoints(problem) => {
                 Self::needing_an_edit(format!("the team goes on without checkpoints: {}", problem.cause), &problem.hint)
@@ -71,6 +75,19 @@ impl From<&Need> for NeedView {
             }
             Need::Unread { latest, earlier } => of_unread(latest, *earlier),
         }
+    }
+}
+
+fn of_ask(ask: &Ask) -> NeedView {
+    let (remedy, rest) =
+        if ask.kind == AskKind::Question { (Remedy::Answer, " \"…\"") } else { (Remedy::Approve, "") };
+    let need = NeedView::new(format!("{} (ask {})", ask.line(), ask.id), remedy, &format!("{}{rest}", ask.id));
+    let attach = ask.agent.iter().map(|agent| format!(", or teamctl attach {agent}"));
+    NeedView {
+        agent: ask.agent.clone(),
+        ask: Some(ask.id),
+        command: need.command.clone() + &attach.collect::<String>(),
+        ..need
     }
 }
 

@@ -3,7 +3,7 @@
 use super::{Review, status::Status, update::Update};
 use crate::{
     error::{Error, Result},
-    model::{Actor, Address, AgentName, Entry, LessonId, MessageId, Revision, Task, Time, Topic},
+    model::{Actor, Address, AgentName, Ask, Entry, Figures, LessonId, MessageId, Revision, Task, Time, Topic},
 };
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
@@ -46,6 +46,8 @@ replies! {
     Messages(Vec<MessageView>),
     Lessons(Vec<LessonView>),
     Review(Review),
+    Asks(Vec<Ask>),
+    Runs(Vec<Figures>),
     Screen(String),
 }
 

@@ -3,7 +3,7 @@
 use super::need::NeedView;
 use crate::{
     model::{
-        Activity, AgentName, AgentState, Change, ChangeId, Check, Death, ExitCause, FinishProgress, GoalResult,
+        Activity, AgentName, AgentState, Change, ChangeId, Check, Death, Denial, ExitCause, FinishProgress, GoalResult,
         Revision, RoleName, Time,
     },
     text,
@@ -35,6 +35,8 @@ pub struct Status {
     pub last_change: ChangeId,
     /// The latest stray changes that have not been undone, the newest first.
     pub strays: Vec<Change>,
+    /// The calls that have been denied with nobody asked since the team came up.
+    pub denied: Vec<Denial>,
     pub board_revision: Revision,
     /// Goes up when an entry, a topic or a task changes.
     pub changes: u64,

@@ -1,7 +1,7 @@
 //! The one subscription: a front end says what it wants to follow, and is sent an update after each change.
 
 use super::{Review, reply::BoardView, status::Status};
-use crate::model::{LogEntry, Task, Topic};
+use crate::model::{Ask, LogEntry, Task, Topic};
 use serde::{Deserialize, Serialize};
 
 /// A first update has at most this many log entries, and so has each later one.
@@ -25,6 +25,7 @@ pub struct Update {
     pub work: Option<(Vec<Topic>, Vec<Task>)>,
     /// The run's latest changes, and its checks.
     pub review: Option<Review>,
+    pub asks: Option<Vec<Ask>>,
     /// The new entries of this run, with long texts cut.
     pub log: Vec<LogEntry>,
 }

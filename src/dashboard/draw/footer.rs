@@ -1,7 +1,10 @@
 //! The last line: a question, a result, or the keys.
 
 use super::parts::{badge, row};
-use crate::dashboard::app::{App, Mode, View};
+use crate::{
+    dashboard::app::{App, Mode, View},
+    model::AskKind,
+};
 use ratatui::{
     Frame,
     layout::{
@@ -42,6 +45,13 @@ pub fn footer(frame: &mut Frame, app: &App, area: Rect) {
             );
         }
         (Mode::Help | Mode::Inbox(_), ..) => vec![("↑↓", "scroll"), ("Esc", "close")],
+        (_, None | Some((_, true)), _) if let Some(ask) = app.ask_to_show() => match ask.kind {
+            AskKind::Question => vec![("1-9", "choose"), ("w", "write"), ("N", "decline"), ("Esc", "later")],
+            _ if ask.rules.is_empty() => {
+                vec![("y", "approve"), ("N", "deny"), ("w", "deny with words"), ("Esc", "later")]
+            }
+            _ => vec![("y", "approve"), ("Y", "always"), ("N", "deny"), ("w", "deny with words"), ("Esc", "later")],
+        },
         (_, Some((text, good)), _) => {
             return row(frame, area, vec![format!(" {text}").fg(if *good { Color::Green } else { Color::Red })]);
         }

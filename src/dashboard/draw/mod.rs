@@ -4,6 +4,7 @@
 //! Nothing is told by colour alone.
 
 mod agents;
+mod ask;
 mod footer;
 mod lists;
 mod parts;
@@ -51,7 +52,9 @@ pub fn draw(frame: &mut Frame, app: &mut App) {
     }
     top::needs_user(frame, app, needs);
     top::tab_bar(frame, app, tabs);
+    let body = ask::ask(frame, app, body);
     match app.view {
+        _ if body.height == 0 => {}
         View::Team => agents::team(frame, app, body),
         View::Grid => agents::grid(frame, app, body),
         View::Timeline => timeline::timeline(frame, app, body),

@@ -7,7 +7,7 @@ use crate::{
     view::{DiffLine, diff_lines},
 };
 use ratatui::{
-    style::Stylize,
+    style::{Style, Stylize},
     text::{Line, Span},
 };
 
@@ -61,16 +61,7 @@ fn diff(app: &App, what: Selection) -> Vec<Line<'static>> {
     if diff.is_empty() {
         return vec!["No file is changed.".dim().into()];
     }
-    let line = |(kind, text): (DiffLine, &str)| {
-        let line = Line::from(text.replace('\t', "    "));
-        match kind {
-            DiffLine::Header => line.bold(),
-            DiffLine::Hunk => line.cyan(),
-            DiffLine::Added => line.green(),
-            DiffLine::Removed => line.red(),
-            DiffLine::Context => line,
-        }
-    };
+    let line = |(kind, text): (DiffLine, &str)| Line::styled(text.replace('\t', "    "), style(kind));
     let is_worth_a_row = |(kind, text): &(DiffLine, &str)| {
         *kind != DiffLine::Header || !["index ", "--- ", "+++ "].iter().any(|start| text.starts_with(start))
     };
@@ -78,4 +69,14 @@ fn diff(app: &App, what: Selection) -> Vec<Line<'static>> {
     let mut lines: Vec<_> = all.by_ref().take(DIFF_LINES).map(line).collect();
     lines.extend(all.next().map(|_| "`teamctl diff` has the rest.".dim().into()));
     lines
+}
+
+pub fn style(line: DiffLine) -> Style {
+    match line {
+        DiffLine::Header => Style::new().bold(),
+        DiffLine::Hunk => Style::new().cyan(),
+        DiffLine::Added => Style::new().green(),
+        DiffLine::Removed => Style::new().red(),
+        DiffLine::Context => Style::new(),
+    }
 }

@@ -57,6 +57,7 @@ pub fn needs_user(frame: &mut Frame, app: &mut App, area: Rect) {
             .filter(|_| at + 1 == NEEDS_SHOWN)
             .map(|more| format!(" and {} more ", more + 1));
         let key = match need.remedy {
+            _ if need.ask.is_some() && need.ask == app.ask_to_show().map(|ask| ask.id) => "below",
             _ if is_attendable(need) => "press n",
             Some(_) => "press p",
             None => &need.command,

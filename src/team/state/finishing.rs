@@ -25,6 +25,10 @@ impl Finishing {
         Self { stage: FinishStage::Answers, answers_until: now + timeout * 2 / 3, lessons_until: now + timeout }
     }
 
+    pub fn over() -> Self {
+        Self { stage: FinishStage::Over, answers_until: Duration::ZERO, lessons_until: Duration::ZERO }
+    }
+
     pub fn stage(&self) -> FinishStage {
         self.stage
     }

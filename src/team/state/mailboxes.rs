@@ -124,6 +124,15 @@ impl Mailboxes {
         }
     }
 
+    /// These messages are to wake nobody after all.
+    pub fn quieten(&mut self, of: &Actor, is_stale: impl Fn(&MessageBody) -> bool) {
+        let stale: Vec<_> =
+            self.waking(of).filter(|message| is_stale(&message.body)).map(|message| message.id).collect();
+        for id in stale {
+            self.shift(of, id, DeliveryState::Wake, DeliveryState::Quiet);
+        }
+    }
+
     /// A message that counted as received has not reached the model after all.
     pub fn requeue(&mut self, of: &Actor, id: MessageId) {
         let Some(message) = self.messages.remove(&(of.clone(), DeliveryState::Held, id)) else { return };

@@ -4,6 +4,7 @@
 //! the owner's tables, as JSON: a change to a type in a table needs a new format, and a migration in `store`.
 
 pub mod agent;
+pub mod asks;
 pub mod changes;
 pub mod checks;
 pub mod copies;

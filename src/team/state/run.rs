@@ -18,6 +18,7 @@ struct Saved {
     goal: Option<String>,
     /// The goal that team.toml had when the run got its own, so that an edit to it can be told.
     goal_in_file: Option<String>,
+    earlier_goals: Vec<String>,
     started: Option<Time>,
     /// The last log entry before the run.
     log_start: LogPosition,
@@ -52,6 +53,10 @@ impl Stored for Run {
 impl Run {
     pub fn goal(&self) -> Option<&str> {
         self.0.get().goal.as_deref()
+    }
+
+    pub fn earlier_goals(&self) -> &[String] {
+        &self.0.get().earlier_goals
     }
 
     pub fn started(&self) -> Option<Time> {
@@ -115,13 +120,15 @@ impl Run {
         self.0.get().archive.as_deref()
     }
 
-    /// The goal after an `up` that is `given` one, or not, while team.toml has `in_file`. A run keeps its goal.
+    /// The goal after an `up` that is `given` one, or not, while team.toml has `in_file`. A run keeps its goal
+    /// until the lead has reported on it.
     pub fn goal_after_up(&self, given: Option<&str>, in_file: Option<&str>) -> Ruling<Option<String>> {
         let edited = in_file.filter(|_| in_file != self.0.get().goal_in_file.as_deref());
         match (self.goal(), given.or(edited)) {
-            (Some(current), Some(wanted)) if text::line(current) != text::line(wanted) => {
-                Err(Refusal::OtherGoal { goal: text::line(&text::clip(current, 200)) })
-            }
+            (Some(current), Some(wanted)) if text::line(current) != text::line(wanted) => match self.summary() {
+                Some(_) => Ok(Some(wanted.into())),
+                None => Err(Refusal::OtherGoal { goal: text::line(&text::clip(current, 200)) }),
+            },
             _ => Ok(self.goal().or(given).or(in_file).map(String::from)),
         }
     }
@@ -133,7 +140,8 @@ impl Run {
 
     pub fn set_goal(&mut self, goal: String, in_file: Option<String>) {
         let run = self.0.edit();
-        run.goal = Some(goal);
+        run.earlier_goals.extend(run.goal.replace(goal));
+        run.last_summary = None;
         run.goal_in_file = in_file;
         run.done = None;
     }

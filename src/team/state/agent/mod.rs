@@ -73,6 +73,7 @@ impl RunningAgent {
         let reported =
             |words: &str| if words.is_empty() { Activity::Nothing } else { Activity::Reported(words.into()) };
         match (self.turns.reported(), self.trouble.error()) {
+            _ if self.turns.is_dialog_doubted() => (AgentState::Working, Activity::Nothing),
             (Some(ReportedActivity::Blocked(dialog)), _) => (AgentState::Blocked, reported(dialog)),
             _ if self.startup.is_late() => (AgentState::Blocked, Activity::LateToStart),
             _ if !self.is_ready() => (AgentState::Starting, Activity::Nothing),

@@ -172,6 +172,13 @@ impl Process {
         }
     }
 
+    /// It is to count as having been launched with a change that it gets in another way.
+    pub fn amend_config(&mut self, change: impl FnOnce(&Config) -> Config) {
+        if let Some(launched) = &mut self.launched {
+            launched.config = Arc::new(change(&launched.config));
+        }
+    }
+
     pub fn set_outdated(&mut self, outdated: bool) {
         if let Some(launched) = &mut self.launched {
             launched.outdated = outdated;

@@ -5,6 +5,8 @@ use std::time::Duration;
 
 /// A turn that the agent calls idle is over after this, even if no hook says so, as when a hook blocked its prompt.
 const UNREPORTED_END: Duration = Duration::from_secs(1);
+/// An ask's hook and the report of its dialog come by different ways, and within this of each other.
+const DIALOG_PATIENCE: Duration = Duration::from_secs(2);
 /// How long posts wait for an Esc to be reported.
 const ESCAPE_PATIENCE: Duration = Duration::from_secs(3);
 
@@ -20,6 +22,7 @@ pub struct Turns {
     last_active: Duration,
     /// Until when an Esc is taken to be on its way.
     escaping_until: Option<Duration>,
+    dialog_doubted_until: Option<Duration>,
 }
 
 #[derive(Clone, Default)]
@@ -56,6 +59,7 @@ enum Prompt {
 pub enum TurnStep {
     Close,
     StopWaitingForEscape,
+    BelieveDialog,
 }
 
 impl Turns {
@@ -77,6 +81,10 @@ impl Turns {
 
     pub fn is_blocked(&self) -> bool {
         matches!(self.reported, Some(ReportedActivity::Blocked(_)))
+    }
+
+    pub fn is_dialog_doubted(&self) -> bool {
+        self.dialog_doubted_until.is_some()
     }
 
     /// In a turn, behind a dialog, or waiting for a background job.
@@ -142,15 +150,26 @@ impl Turns {
         let seems_over = self.is_in_turn() && self.reported == Some(ReportedActivity::Idle);
         let close = seems_over.then_some((self.last_active + UNREPORTED_END, TurnStep::Close));
         let escape = self.escaping_until.map(|until| (until, TurnStep::StopWaitingForEscape));
-        escape.into_iter().chain(close).min_by_key(|(at, _)| *at)
+        let dialog = self.dialog_doubted_until.map(|until| (until, TurnStep::BelieveDialog));
+        escape.into_iter().chain(close).chain(dialog).min_by_key(|(at, _)| *at)
     }
 
     pub fn mark_active(&mut self, now: Duration) {
         self.last_active = now;
     }
 
-    pub fn set_reported(&mut self, activity: ReportedActivity) {
+    pub fn set_reported(&mut self, now: Duration, activity: ReportedActivity) {
         self.reported = Some(activity);
+        self.doubt_dialog(now);
+    }
+
+    /// In a turn, a dialog may be that of an ask which has yet to come, or has just been answered.
+    pub fn doubt_dialog(&mut self, now: Duration) {
+        self.dialog_doubted_until = (self.is_blocked() && self.is_in_turn()).then_some(now + DIALOG_PATIENCE);
+    }
+
+    pub fn believe_dialog(&mut self) {
+        self.dialog_doubted_until = None;
     }
 
     /// A prompt begins a turn, or joins the one that has its id.
