@@ -69,6 +69,7 @@ impl Renderer {
         "writes": self.scope(&role.writes),
         "commands": commands(role),
         "unattended": self.config.unattended,
+        "left_alone": self.config.is_left_alone,
         "can_ask": role.profile.tools.can_ask_user() && !self.config.unattended,
             "roster": self.roster(str::to_owned),
             "connections": connections.collect::<Vec<_>>(),

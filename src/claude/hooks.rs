@@ -217,6 +217,7 @@ impl Input<'_> {
             fingerprint: hasher.finish(),
             rejected: !calls.is_empty() && calls.iter().all(is_rejected),
             has_rejection: calls.iter().any(is_rejected),
+            has_question: calls.iter().any(|call| call.tool_name == super::asks::QUESTION_TOOL),
             has_team_call: calls.iter().any(|call| call.tool_name.starts_with(TEAM_TOOLS)),
             denied: denied.map(|call| self.call(&call.tool_name, call.tool_input)).collect(),
         }

@@ -1,12 +1,14 @@
 use super::output;
 use crate::{
-    claude::{PermissionMode, UserSettings},
+    claude::{PermissionMode, Rule, UserSettings},
     config::{Config, Role, Setup},
     engine::load_setup,
     error::{Error, Result},
+    guard,
     project::Project,
     text,
 };
+use std::{collections::BTreeSet, path::PathBuf};
 
 #[derive(clap::Args)]
 pub struct Check {
@@ -20,7 +22,7 @@ impl Check {
         let Setup { config, notes, .. } = load_setup(&project.root)?;
         output::data(&format!("team.toml: {}, led by {}", text::count(config.roles.len(), "role"), config.lead));
         let (mut errors, board_notes) = crate::engine::audit_boards(project, &config);
-        output::remarks(&[notes, board_notes, dropped_rules(&config)].concat());
+        output::remarks(&[notes, board_notes, dropped_rules(&config), missing_programs(&config)].concat());
         let claude = crate::link::up::usable_claude(&config);
         match &claude {
             Ok((path, version)) => output::data(&format!("Claude Code {version}: {}", path.display())),
@@ -36,6 +38,35 @@ impl Check {
         }
         Ok(())
     }
+}
+
+/// A note for each command in `verify` whose program is not there, and for each such program in `allow`.
+pub fn missing_programs(config: &Config) -> Vec<String> {
+    let own_path = config.verify.env.iter().find(|(name, _)| name == "PATH").map(|(_, path)| path.into());
+    let path = own_path.or(std::env::var_os("PATH"));
+    let is_found = |(folder, program): &(PathBuf, String)| which::which_in(program, path.as_ref(), folder).is_ok();
+    let mut notes = Vec::new();
+    let mut seen = BTreeSet::new();
+    for command in &config.verify.commands {
+        for place in guard::programs(command, &config.root) {
+            let is_new = seen.insert(place.1.clone());
+            if is_new && !is_found(&place) {
+                notes.push(format!(
+                    "`{}` cannot be found, so the check `{command}` will fail; install it, or edit `verify`",
+                    place.1
+                ));
+            }
+        }
+    }
+    // A path in a rule may be meant for any folder, so it is judged only in a project that has just the one.
+    let has_packages = config.verify.commands.iter().any(|command| command.starts_with("cd "));
+    let patterns = config.roles.iter().flat_map(|role| &role.profile.allow).filter_map(Rule::commands);
+    for place in patterns.flat_map(|pattern| guard::programs(&pattern.0, &config.root)) {
+        if !(has_packages && place.1.contains('/')) && !is_found(&place) && seen.insert(place.1.clone()) {
+            notes.push(format!("`{}` is in `allow`, and cannot be found", place.1));
+        }
+    }
+    notes
 }
 
 /// A note for each `allow` rule that will have no effect.

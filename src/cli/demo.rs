@@ -59,7 +59,7 @@ impl Demo {
         let mut stage = Stage::new(claude, |_| root)?;
         let (beat, stall_after) = if watched { WATCHED } else { UNWATCHED };
         let root = stage.project.root.clone();
-        super::init::write(&root, Preset::Web, self.language)?;
+        super::init::write(&root, Some(Preset::Web), self.language)?;
         let team = std::fs::read_to_string(root.join(TEAM_FILE)).map_err(|error| Error::io("read", &root, error))?;
         files::write(
             &root.join(TEAM_FILE),

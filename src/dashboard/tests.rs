@@ -3,6 +3,7 @@ use crate::{model::*, view::*};
 use crossterm::event::{Event as Input, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 use ratatui::{Terminal, backend::TestBackend, buffer::Buffer, style::Color};
 use serde_json::{from_value, json};
+use std::time::Duration;
 use strum::VariantArray;
 use unicode_width::UnicodeWidthStr;
 
@@ -196,6 +197,42 @@ fn n_goes_round_every_need_that_it_can_deal_with() {
     app.status.needs.extend([NeedView::new("the team is paused", Remedy::Resume, ""), message]);
     let typed = || Command::Keys("fe".into(), b"y".into());
     assert_eq!(press(&mut app, "ny\x1cnny"), [typed(), Command::Ask(op::Inbox { all: true }.into()), typed()]);
+}
+
+#[test]
+fn a_key_that_is_meant_for_one_ask_never_lands_on_the_next() {
+    let ask = |id, lines| {
+        let body = AskBody { command: Some("ls\n".repeat(lines) + "rm -r ~"), ..AskBody::default() };
+        Ask {
+            id: AskId(id),
+            agent: Some("fe".into()),
+            tool: "Bash".into(),
+            body,
+            rules: vec!["Bash(ls *)".into()],
+            ..Ask::default()
+        }
+    };
+    let approval = |id, always| vec![Command::Ask(op::Approve { ask: AskId(id), always }.into())];
+    let after = |app: &mut App, milliseconds, keys: &str| {
+        drawn(app, 80, 24);
+        app.now += Duration::from_millis(milliseconds);
+        press(app, keys)
+    };
+    let mut app = app(3);
+    app.asks = vec![ask(1, 1), ask(2, 1), ask(3, 20)];
+    assert_eq!(after(&mut app, 100, "y"), []);
+    insta::assert_snapshot!("ask", text(&drawn(&mut app, 80, 24)));
+    assert_eq!(after(&mut app, 1000, "yy"), approval(1, false));
+    app.asks.remove(0);
+    // Held down.
+    (0..50).for_each(|_| assert_eq!(after(&mut app, 30, "y"), []));
+    assert_eq!(after(&mut app, 1000, "Y"), approval(2, true));
+    // It has been answered elsewhere, and the screen is yet to be drawn.
+    app.asks.remove(0);
+    app.now += Duration::from_secs(1);
+    assert_eq!(press(&mut app, "y"), []);
+    // The first key only shows the end of the command.
+    assert_eq!([(); 2].map(|()| after(&mut app, 1000, "y")), [Vec::new(), approval(3, false)]);
 }
 
 #[test]

@@ -12,6 +12,6 @@ mod wrappers;
 
 pub use git::CommandPattern;
 pub use policy::Policy;
-pub use programs::{effects, target};
+pub use programs::{effects, programs, target};
 pub use scope::Scope;
 pub use shell::is_simple;

@@ -49,6 +49,24 @@ pub fn effects(script: &str, folder: &Path) -> ToolCall {
     reader.call
 }
 
+/// The programs that a script plainly needs, each with the folder that it is run in.
+pub fn programs(script: &str, folder: &Path) -> Vec<(PathBuf, String)> {
+    const BUILT_IN: &[&str] =
+        &[".", ":", "[", "break", "continue", "eval", "exit", "export", "read", "set", "source", "trap", "wait"];
+    let (mut folder, mut found) = (folder.to_owned(), Vec::new());
+    for step in shell::steps(script) {
+        let Step::Run(words) = step else { continue };
+        match wrappers::unwrapped(&words.iter().map(Option::as_deref).collect::<Vec<_>>()) {
+            [Some("cd"), Some(to)] => folder.push(to),
+            // What follows depends on what these have set up.
+            [Some("cd" | "." | "source"), ..] => break,
+            [Some(program), ..] if !BUILT_IN.contains(program) => found.push((folder.clone(), program.to_string())),
+            _ => {}
+        }
+    }
+    found
+}
+
 struct Reader {
     /// Where the shell is now. `None` after a `cd` that cannot be followed.
     folder: Option<PathBuf>,

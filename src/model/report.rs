@@ -136,6 +136,8 @@ pub struct ToolBatch {
     pub has_rejection: bool,
     /// The agent itself, and not a subagent, has called one of the team's tools.
     pub has_team_call: bool,
+    /// One was a question for the user.
+    pub has_question: bool,
     /// Calls that a deny rule stopped. The model was given no reason.
     pub denied: Vec<ToolCall>,
 }

@@ -20,14 +20,11 @@ impl Team {
     }
 
     pub(super) fn asking(&mut self, name: &AgentName, ask: Ask) -> HookDecision {
-        if self.config.unattended && ask.kind != AskKind::Question {
+        if self.config.unattended {
             self.denied(name, ask.tool, ask.summary, Denier::Unattended);
             return HookDecision::Pass;
         }
-        let unasked = match self.config.unattended {
-            true => Some(Verdict::Deny(Refusal::NobodyThere)),
-            false => self.asks.is_granted(&ask).then(|| Verdict::Allow(ask.rules.clone())),
-        };
+        let unasked = self.asks.is_granted(&ask).then(|| Verdict::Allow(ask.rules.clone()));
         let (tool, kind) = (ask.tool.clone(), ask.kind);
         let id = self.asks.add(name, self.now.wall, ask);
         match unasked {

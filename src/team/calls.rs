@@ -63,7 +63,8 @@ impl Team {
         // A deny rule gives the model no reason, so the guard's own is added.
         let objections: Vec<_> =
             batch.denied.iter().filter_map(|call| self.config.policy(name).objection(call)).collect();
-        let refusals = objections.into_iter().map(|objection| self.refuse_call(name, objection)).collect();
+        let mut refusals: Vec<_> = objections.into_iter().map(|objection| self.refuse_call(name, objection)).collect();
+        refusals.extend((batch.has_question && self.config.unattended).then_some(Refusal::NobodyThere));
         if let Some(subagent) = subagent {
             return self.subagent_tools_done(name, subagent, batch, refusals);
         }

@@ -3,7 +3,7 @@
 use super::{
     calls::{Calls, Closing},
     coverage::Coverage,
-    store::{AreaState, Store},
+    store::{AreaState, Packed, Store},
     version::{Sight, Step, Version},
     walk::{Finding, Folder},
 };
@@ -22,23 +22,31 @@ use std::{
 /// A scan lets others at the store after this many files or bytes, so that an edit never waits long for it.
 const CHUNK_FILES: usize = 64;
 const CHUNK_BYTES: usize = 1 << 20;
+/// It flushes after this many, or a writer would have to with the store locked.
+const FLUSH_BYTES: usize = 2 << 20;
 
 /// The store, for the holder of the project's lock.
 #[derive(Clone)]
-pub struct SharedStore(pub(super) Arc<FairMutex<Store>>);
+pub struct SharedStore {
+    pub(super) writer: Arc<FairMutex<Store>>,
+    /// For the engine's thread, which must not wait for a writer.
+    reader: Arc<Mutex<Store>>,
+    path: PathBuf,
+}
 
 impl SharedStore {
     pub fn open(path: &Path, last_known: ChangeId) -> Result<Self> {
-        Ok(Self(Arc::new(FairMutex::new(Store::open(path, last_known)?))))
+        let writer = Arc::new(FairMutex::new(Store::open(path, last_known)?));
+        Ok(Self { writer, reader: Arc::new(Mutex::new(Store::reader(path)?)), path: path.into() })
     }
 
     pub fn changes_after(&self, known: ChangeId) -> Result<Vec<Change>> {
-        self.0.lock().changes_after(known)
+        self.reader.lock().changes_after(known)
     }
 
     /// What changes from now until the next whole checkpoint belongs to no run.
     pub fn end_run(&self) -> Result<()> {
-        self.0.lock().drop_baselines()
+        self.writer.lock().drop_baselines()
     }
 }
 
@@ -115,7 +123,7 @@ impl Tree {
     /// The first checkpoint of a run, after dropping the changes before `first_kept`.
     pub fn prune_and_scan(&self, first_kept: ChangeId) -> Result<TreeId> {
         let folders = self.folders.lock();
-        self.store.0.lock().prune(first_kept)?;
+        self.store.writer.lock().prune(first_kept)?;
         self.scan_with(folders)
     }
 
@@ -147,30 +155,35 @@ impl Tree {
 
     fn recall(&self) -> Result<Folder> {
         let mut root = Folder::default();
-        self.store.0.lock().for_each_file(&self.area, |path, stamp| root.recall(path, stamp))?;
+        self.store.writer.lock().for_each_file(&self.area, |path, stamp| root.recall(path, stamp))?;
         Ok(root)
     }
 
     /// Stores the contents. Returns what has yet to be recorded, which is done all at once so that it is one change.
     fn read_all(&self, coverage: &Coverage, findings: BTreeMap<PathBuf, Finding>) -> Result<Vec<Seen>> {
-        let (mut all, mut chunk, mut bytes) = (Vec::new(), Vec::new(), 0);
+        let (mut all, mut unflushed) = (Vec::new(), 0);
         let mut findings = findings.into_iter().peekable();
-        while let Some((path, finding)) = findings.next() {
-            let sight = if finding == Finding::Gone { Sight::default() } else { Sight::in_real_folder(&path) };
-            bytes += sight.content.len();
-            chunk.push(Seen { path, sight, finding });
-            if chunk.len() < CHUNK_FILES && bytes < CHUNK_BYTES && findings.peek().is_some() {
-                continue;
+        while findings.peek().is_some() {
+            let (mut chunk, mut contents, mut bytes) = (Vec::new(), Vec::new(), 0);
+            while let Some((path, finding)) = findings.next_if(|_| chunk.len() < CHUNK_FILES && bytes < CHUNK_BYTES) {
+                let mut sight = if finding == Finding::Gone { Sight::default() } else { Sight::in_real_folder(&path) };
+                bytes += sight.content.len();
+                contents.extend(Packed::of(sight.version, &mem::take(&mut sight.content)));
+                chunk.push(Seen { path, sight, finding });
             }
             self.transaction(|store| {
-                chunk.iter_mut().try_for_each(|seen| keep_content(store, &mut seen.sight))?;
+                contents.iter().try_for_each(|packed| store.add_packed(packed))?;
                 if !store.area(&self.area)?.has_baseline {
                     self.record(store, coverage, self.not_overtaken(mem::take(&mut chunk)))?;
                 }
                 Ok(())
             })?;
             all.append(&mut chunk);
-            bytes = 0;
+            unflushed += bytes;
+            if unflushed > FLUSH_BYTES {
+                unflushed = 0;
+                Store::reader(&self.store.path)?.settle()?;
+            }
         }
         Ok(all)
     }
@@ -202,7 +215,7 @@ impl Tree {
     }
 
     fn transaction<T>(&self, write: impl FnOnce(&Store) -> Result<T>) -> Result<T> {
-        let store = self.store.0.lock();
+        let store = self.store.writer.lock();
         store.transaction(|| write(&store))
     }
 
@@ -258,7 +271,7 @@ impl Tree {
         let old = Version::of_file(before, file.map_or(0o644, Version::permissions));
         let relative = path.strip_prefix(&self.coverage().root).unwrap_or(path).into();
         self.transaction(|store| {
-            store.add_content(&old.hash, before)?;
+            store.add_content(Some(old), before)?;
             keep_content(store, &mut sight)?;
             let step = Step { path: relative, before: Some(old), after: sight.version };
             store.add_change(Blame { by, ..Blame::default() }, &[step])
@@ -287,6 +300,5 @@ impl Tree {
 
 /// Moves the content into the store.
 fn keep_content(store: &Store, sight: &mut Sight) -> Result<()> {
-    let content = mem::take(&mut sight.content);
-    sight.version.filter(|version| version.is_kept).map_or(Ok(()), |version| store.add_content(&version.hash, &content))
+    store.add_content(sight.version, &mem::take(&mut sight.content))
 }

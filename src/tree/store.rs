@@ -37,8 +37,22 @@ const FILES_NAMED: usize = 50;
 pub struct Store {
     db: Connection,
     path: PathBuf,
-    /// Setting one up takes longer than packing a small file.
-    packer: RefCell<ZlibEncoder<Vec<u8>>>,
+}
+
+/// A content, ready to be stored. Making it is the slow part, and needs no lock.
+pub struct Packed(Hash, Vec<u8>);
+
+impl Packed {
+    /// `None` if there is no content to keep.
+    pub fn of(version: Option<Version>, content: &[u8]) -> Option<Self> {
+        thread_local! {
+            /// Setting one up takes longer than packing a small file.
+            static PACKER: RefCell<ZlibEncoder<Vec<u8>>> = RefCell::new(ZlibEncoder::new(Vec::new(), Compression::fast()));
+        }
+        let hash = version.filter(|version| version.is_kept)?.hash;
+        let packed = PACKER.with_borrow_mut(|packer| packer.write_all(content).and_then(|()| packer.reset(Vec::new())));
+        Some(Self(hash, packed.expect("writing to memory cannot fail")))
+    }
 }
 
 /// What is known of one folder that is checkpointed.
@@ -63,6 +77,7 @@ impl Store {
         }
         store.execute(&format!(
             "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -1024; PRAGMA journal_size_limit = 4194304;
+            PRAGMA wal_autocheckpoint = 5000;
             PRAGMA max_page_count = {}",
             SIZE_LIMIT / PAGE
         ))?;
@@ -75,8 +90,7 @@ impl Store {
 
     fn connect(path: &Path, flags: OpenFlags) -> Result<Self> {
         let db = Connection::open_with_flags(path, flags).map_err(|error| failed(path, error))?;
-        let store =
-            Self { db, path: path.into(), packer: RefCell::new(ZlibEncoder::new(Vec::new(), Compression::fast())) };
+        let store = Self { db, path: path.into() };
         match store.version()? {
             0..=VERSION => Ok(store),
             newer => Err(Error::new(
@@ -122,16 +136,18 @@ impl Store {
         self.execute("UPDATE areas SET has_baseline = 0")
     }
 
-    pub fn add_content(&self, hash: &Hash, content: &[u8]) -> Result<()> {
-        self.run(|db| {
-            if !db.prepare_cached("SELECT 1 FROM contents WHERE hash = ?")?.exists([hash])? {
-                let mut packer = self.packer.borrow_mut();
-                packer.write_all(content).map_err(unreadable)?;
-                let packed = packer.reset(Vec::new()).map_err(unreadable)?;
-                db.prepare_cached("INSERT INTO contents VALUES (?, ?)")?.execute(params![hash, packed])?;
-            }
-            Ok(())
-        })
+    pub fn add_packed(&self, Packed(hash, packed): &Packed) -> Result<()> {
+        self.run(|db| db.prepare_cached("INSERT OR IGNORE INTO contents VALUES (?, ?)")?.execute(params![hash, packed]))
+            .map(drop)
+    }
+
+    pub fn add_content(&self, version: Option<Version>, content: &[u8]) -> Result<()> {
+        let has =
+            |hash: Hash| self.run(|db| db.prepare_cached("SELECT 1 FROM contents WHERE hash = ?")?.exists([hash]));
+        if version.map_or(Ok(true), |version| has(version.hash))? {
+            return Ok(());
+        }
+        Packed::of(version, content).map_or(Ok(()), |packed| self.add_packed(&packed))
     }
 
     pub fn content(&self, hash: &Hash) -> Result<Vec<u8>> {
@@ -215,6 +231,11 @@ impl Store {
             return Err(Error::new(cause, "only changes that were made since the file was removed can be used"));
         }
         Ok(steps)
+    }
+
+    /// Moves what has been written into the file proper. That waits for the disk, and holds up no writer.
+    pub fn settle(&self) -> Result<()> {
+        self.execute("PRAGMA wal_checkpoint(PASSIVE)")
     }
 
     /// Drops the changes before this one, and every content that nothing needs any more.

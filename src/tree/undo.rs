@@ -25,25 +25,23 @@ impl Tree {
     pub fn undo(&self, blame: Blame, dry_run: bool) -> Result<Undone> {
         let coverage = self.coverage();
         let root = &coverage.root;
-        let files = stretches(&self.store.0.lock(), &blame.undoes)?;
+        let files = stretches(&self.store.writer.lock(), &blame.undoes)?;
         let paths: Vec<_> = files.keys().map(|path| root.join(path)).collect();
         self.look_at(paths.iter().map(PathBuf::as_path))?;
 
-        let store = self.store.0.lock();
+        let store = self.store.writer.lock();
         let mut contents = Contents::new(&store);
         let (mut undone, mut steps) = (Undone::default(), Vec::new());
         store.transaction(|| {
             for (path, stretches) in files {
                 let Sight { version: before, content, .. } = Sight::of(&root.join(&path));
-                if let Some(version) = before.filter(|version| version.is_kept) {
-                    store.add_content(&version.hash, &content)?;
-                }
+                store.add_content(before, &content)?;
                 let unchanged = Step { path, before, after: before };
                 match contents.reverse(before, &stretches)? {
                     Reversed::To(after) if after == before => {}
                     Reversed::To(after) if after.into_iter().chain(before).all(|version| version.is_kept) => {
                         if let Some(version) = after {
-                            store.add_content(&version.hash, &contents.get(version)?)?;
+                            store.add_content(after, &contents.get(version)?)?;
                         }
                         steps.push(Step { after, ..unchanged });
                     }

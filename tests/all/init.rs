@@ -33,7 +33,10 @@ fn a_fresh_team_edits_colocated_tests_and_runs_them_without_a_prompt() {
     let package = r#"{"scripts": {"test": "echo all green"}}"#;
     let files = [("package.json", package), ("src/a.test.tsx", ""), ("e2e/a.ts", ""), ("node_modules/x/test/a.js", "")];
     let rig = init(&files, &["--preset", "trio"]);
-    has(&rig.read("team.toml"), &[r#"writes = ["**", "!**/*.test.*", "!e2e/**"]"#, r#"allow = ["Bash(npm test *)"]"#]);
+    has(
+        &rig.read("team.toml"),
+        &[r#"writes = ["**", "!**/*.test.*", "!e2e/**"]"#, r#"allow = ["Bash(npm test *)", "Bash(npm run test *)"]"#],
+    );
     rig.up();
     let write = |path: &str| Step::write(&rig.path(path), "x");
     let [allowed, refused, run] = rig.act("qa", [write("src/b.test.tsx"), write("src/b.tsx"), Step::bash("npm test")]);
@@ -43,6 +46,115 @@ fn a_fresh_team_edits_colocated_tests_and_runs_them_without_a_prompt() {
     let [allowed, refused] = rig.act("dev", [write("src/b.tsx"), write("src/c.test.tsx")]);
     has(&allowed.new, &["File created"]);
     has(&refused.new, &["belongs to QA"]);
+}
+
+#[test]
+fn each_layout_gets_the_commands_that_people_type_and_its_tests_go_to_qa() {
+    let scripts =
+        r#"{"scripts": {"test": "a", "test:e2e": "b", "test:watch": "c", "lint": "d", "build": "e", "deploy": "f"}}"#;
+    let python = ("pyproject.toml", "");
+    /// The files; commands that every role may run; `verify`; files that QA may edit.
+    type Case<'a> = (&'a [(&'a str, &'a str)], &'a [&'a str], &'a [&'a str], &'a [&'a str]);
+    let cases: [Case; 12] = [
+        (
+            &[python, (".venv/pyvenv.cfg", "")],
+            &[".venv/bin/pytest", ".venv/bin/python -m pytest"],
+            &[".venv/bin/pytest"],
+            &["tests/a.py"],
+        ),
+        (&[python, ("poetry.lock", "")], &["poetry run pytest"], &["poetry run pytest"], &[]),
+        (
+            &[("pom.xml", ""), ("mvnw", ""), ("gradlew", ""), ("core/pom.xml", "")],
+            &["./mvnw test"],
+            &["./mvnw test"],
+            &["core/src/test/A.java"],
+        ),
+        (&[("Makefile", "test:"), ("support/build.gradle", "")], &["gradle test"], &["make test"], &[]),
+        (
+            &[("A.sln", ""), ("src/A.Tests/A.Tests.csproj", "")],
+            &["dotnet test"],
+            &["dotnet test"],
+            &["src/A.Tests/B.cs"],
+        ),
+        (
+            &[("package.json", scripts)],
+            &["npm test", "npm run test", "npm run test:e2e"],
+            &["npm test", "npm run lint"],
+            &["a.test.js"],
+        ),
+        (
+            &[("package.json", scripts), ("yarn.lock", "")],
+            &["yarn test:e2e", "yarn run test"],
+            &["yarn test", "yarn lint"],
+            &[],
+        ),
+        (
+            &[("pnpm-lock.yaml", ""), ("apps/a/package.json", scripts)],
+            &["pnpm test", "pnpm -C apps/a test"],
+            &["cd apps/a && pnpm test", "cd apps/a && pnpm lint"],
+            &["apps/a/tests/a.ts"],
+        ),
+        (
+            &[
+                ("backend/pyproject.toml", ""),
+                ("backend/uv.lock", ""),
+                ("frontend/package.json", r#"{"scripts": {"test": "a"}}"#),
+            ],
+            &["uv run pytest", "npm test"],
+            &["cd frontend && npm test", "cd backend && uv run pytest"],
+            &["backend/tests/a.py", "frontend/src/a.test.ts"],
+        ),
+        (
+            &[("Cargo.toml", ""), ("src/tests.rs", ""), ("Makefile", "test:")],
+            &["cargo test", "make test"],
+            &["cargo test"],
+            &["src/tests.rs"],
+        ),
+        (&[("go.mod", ""), ("a/testdata/x", "")], &["go test"], &["go test ./..."], &["a/testdata/y", "b/b_test.go"]),
+        (
+            &[("Cargo.toml", "[workspace]"), ("crates/a/Cargo.toml", "")],
+            &[],
+            &["cargo test --workspace"],
+            &["crates/a/tests/a.rs"],
+        ),
+    ];
+    for (files, allowed, verify, tests) in cases {
+        let rig = init(files, &[]);
+        let config = teamctl::engine::load_setup(&rig.project.root).unwrap().config;
+        assert_eq!(
+            (config.roles.len(), &config.verify.commands[..]),
+            (3, &verify.iter().map(|it| it.to_string()).collect::<Vec<_>>()[..])
+        );
+        has(
+            &rig.ok(&["prompt", "lead"]),
+            &allowed
+                .iter()
+                .map(|command| format!("`{command} *`"))
+                .collect::<Vec<_>>()
+                .iter()
+                .map(String::as_str)
+                .collect::<Vec<_>>(),
+        );
+        lacks(&rig.read("team.toml"), &["watch", "deploy"]);
+        for path in tests {
+            assert_eq!(
+                ["qa", "dev"].map(|role| config.policy(&role.into()).may_edit(path.as_ref())),
+                [true, false],
+                "{path}"
+            );
+        }
+    }
+}
+
+#[test]
+fn init_says_which_preset_it_has_picked_and_check_names_a_missing_program() {
+    let rig = Rig::new("");
+    rig.write("pyproject.toml", "");
+    rig.write(".venv/pyvenv.cfg", "");
+    rig.run(&["init"]).ends(0, &["No UI was found, so this is the trio preset"]);
+    rig.run(&["check"])
+        .ends(0, &["`.venv/bin/pytest` cannot be found, so the check", "`.venv/bin/python` is in `allow`"]);
+    assert_eq!(init(&[("package.json", "{}"), ("src/App.vue", "")], &[]).status().agents.len(), 5);
 }
 
 #[test]

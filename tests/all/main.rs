@@ -2,6 +2,7 @@
 
 mod abuse;
 mod article;
+mod asks;
 mod attach;
 mod boards;
 mod briefings;
@@ -21,6 +22,7 @@ mod lifecycle;
 mod messages;
 mod old_boards;
 mod rig;
+mod runs;
 mod scopes;
 mod screenshot;
 mod soak;

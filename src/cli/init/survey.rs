@@ -1,35 +1,70 @@
 //! Where a project keeps its tests, and how it runs them.
 
-use crate::claude;
+use super::toolchains::{Commands, SIDE_FOLDERS};
+use crate::{claude, error::Result};
 use std::{collections::BTreeSet, path::Path};
 
 /// A sample this large shows any project's habits.
 const FILES: usize = 50_000;
-const TEST_FOLDERS: &[&str] = &["tests", "test", "__tests__", "e2e", "cypress", "Tests"];
+const TEST_FOLDERS: &[&str] =
+    &["tests", "test", "__tests__", "e2e", "cypress", "Tests", "testdata", "__snapshots__", "__mocks__", "androidTest"];
+const UI_FILES: &[&str] = &[
+    "astro",
+    "blade",
+    "css",
+    "cshtml",
+    "erb",
+    "heex",
+    "html",
+    "jsx",
+    "razor",
+    "scss",
+    "storyboard",
+    "svelte",
+    "tsx",
+    "vue",
+    "xaml",
+];
+/// Dependencies that only a project with a user interface has.
+const UI_MARKS: &[&str] =
+    &["\"react\"", "\"vue\"", "\"svelte\"", "\"next\"", "\"@angular/core\"", "\"solid-js\"", "sdk: flutter"];
 const SCRIPTS: &[&str] = &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"];
 
 pub struct Survey {
     /// Patterns for the test files.
     pub tests: BTreeSet<String>,
-    pub commands: Vec<String>,
+    pub commands: Commands,
+    /// `None` if it has no code yet.
+    pub has_ui: Option<bool>,
     pub roles_folder: &'static str,
     pub has_skills: bool,
 }
 
 impl Survey {
-    pub fn of(root: &Path) -> Self {
+    pub fn of(root: &Path) -> Result<Self> {
         let vendored =
             |name: &std::ffi::OsStr| ["node_modules", "vendor", "target", "venv"].iter().any(|folder| name == *folder);
         let walk = ignore::WalkBuilder::new(root)
             .require_git(false)
             .filter_entry(move |entry| !vendored(entry.file_name()))
             .build();
-        let pattern =
-            |entry: ignore::DirEntry| test_pattern(entry.path().strip_prefix(root).ok()?, entry.file_type()?.is_dir());
-        let mut tests: BTreeSet<_> = walk.flatten().take(FILES).filter_map(pattern).collect();
-        if root.join("go.mod").exists() {
-            tests.insert("**/*_test.go".into());
+        let entry = |entry: ignore::DirEntry| {
+            Some((entry.path().strip_prefix(root).ok()?.to_owned(), entry.file_type()?.is_dir()))
+        };
+        let entries: Vec<_> = walk.flatten().take(FILES).filter_map(entry).collect();
+        let mut tests: BTreeSet<_> =
+            entries.iter().filter_map(|(path, is_folder)| test_pattern(path, *is_folder)).collect();
+        let (commands, has_tests) = (Commands::of(root)?, !tests.is_empty());
+        for (patterns, has_packages) in &commands.patterns {
+            // Go has no other place for a test.
+            let is_wanted = |pattern: &&String| *has_packages || !has_tests || pattern.ends_with(".go");
+            tests.extend(patterns.iter().filter(is_wanted).cloned());
         }
+        let anywhere: BTreeSet<_> =
+            tests.iter().filter_map(|pattern| pattern.strip_prefix("**/")).map(String::from).collect();
+        tests.retain(|pattern| !anywhere.contains(pattern));
+        let has_ui = entries.iter().any(|(path, _)| is_ui(root, path));
+        let has_code = !commands.patterns.is_empty();
         if tests.is_empty() {
             tests.insert("tests/**".into());
         }
@@ -43,13 +78,24 @@ impl Survey {
         let has_skills = claude::SKILL_FOLDERS
             .iter()
             .any(|folder| root.join(folder).read_dir().is_ok_and(|mut found| found.next().is_some()));
-        Self {
+        Ok(Self {
             has_skills,
-            commands: commands(root, &tests),
+            has_ui: (has_ui || has_code).then_some(has_ui),
+            commands,
             tests,
             roles_folder: crate::config::ROLE_FOLDERS[usize::from(taken)],
-        }
+        })
     }
+}
+
+fn is_ui(root: &Path, path: &Path) -> bool {
+    let is_aside = path.iter().any(|part| SIDE_FOLDERS.iter().any(|folder| part.eq_ignore_ascii_case(folder)));
+    let is_manifest = path.ends_with("package.json") || path.ends_with("pubspec.yaml");
+    let has_mark =
+        || std::fs::read_to_string(root.join(path)).is_ok_and(|text| UI_MARKS.iter().any(|mark| text.contains(mark)));
+    !is_aside
+        && (path.extension().is_some_and(|end| UI_FILES.iter().any(|known| end == *known))
+            || (is_manifest && has_mark()))
 }
 
 /// The pattern that this path is a sign of.
@@ -63,6 +109,11 @@ fn test_pattern(path: &Path, is_folder: bool) -> Option<String> {
         Some(at) => return Some(format!("**/{}/**", folders[at])),
         None => {}
     }
+    if let Some(ending) =
+        [".Tests", ".Test", "Tests"].into_iter().find(|ending| folders.iter().any(|folder| folder.ends_with(ending)))
+    {
+        return Some(format!("**/*{ending}/**"));
+    }
     let (stem, extension) = name.rsplit_once('.')?;
     match (stem.rsplit_once('.'), extension) {
         (Some((_, kind @ ("test" | "spec" | "cy"))), _) if SCRIPTS.contains(&extension) => {
@@ -70,38 +121,11 @@ fn test_pattern(path: &Path, is_folder: bool) -> Option<String> {
         }
         (_, "py") if stem == "tests" || stem == "conftest" => Some(format!("**/{name}")),
         (_, "py") if stem.starts_with("test_") => Some("**/test_*.py".into()),
-        (_, "go" | "py" | "rb" | "exs" | "dart" | "cc") if stem.ends_with("_test") => {
+        (_, "rs") if stem == "tests" || stem == "test" => Some(format!("**/{name}")),
+        (_, "rs") if stem.ends_with("_tests") => Some("**/*_tests.rs".into()),
+        (_, "ts" | "rs" | "go" | "py" | "rb" | "exs" | "dart" | "cc") if stem.ends_with("_test") => {
             Some(format!("**/*_test.{extension}"))
         }
         _ => None,
     }
-}
-
-fn commands(root: &Path, tests: &BTreeSet<String>) -> Vec<String> {
-    let has = |name: &str| root.join(name).exists();
-    let read = |name: &str| std::fs::read_to_string(root.join(name)).unwrap_or_default();
-    let package: serde_json::Value =
-        serde_json::from_str(read("package.json").trim_start_matches('\u{feff}')).unwrap_or_default();
-    let script = package["scripts"]["test"].as_str().is_some_and(|script| !script.contains("no test specified"));
-    let runners = [
-        ("pnpm-lock.yaml", "pnpm test"),
-        ("yarn.lock", "yarn test"),
-        ("bun.lock", "bun run test"),
-        ("bun.lockb", "bun run test"),
-    ];
-    let python =
-        ["pyproject.toml", "pytest.ini", "setup.py", "setup.cfg", "tox.ini", "requirements.txt"].into_iter().any(has);
-    let found = [
-        (script, runners.iter().find(|(lock, _)| has(lock)).map_or("npm test", |(_, command)| command)),
-        (has("Cargo.toml"), "cargo test"),
-        (has("go.mod"), "go test"),
-        (has("manage.py"), "python manage.py test"),
-        (python && !has("manage.py"), if has("uv.lock") { "uv run pytest" } else { "pytest" }),
-        (has("Gemfile"), if tests.contains("spec/**") { "bundle exec rspec" } else { "bundle exec rake test" }),
-        (has("pom.xml"), "mvn test"),
-        (has("gradlew"), "./gradlew test"),
-        (has("mix.exs"), "mix test"),
-        (read("Makefile").lines().any(|line| line.starts_with("test:")), "make test"),
-    ];
-    found.into_iter().filter(|(found, _)| *found).map(|(_, command)| command.into()).collect()
 }
