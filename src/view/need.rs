@@ -81,7 +81,7 @@ impl From<&Need> for NeedView {
 fn of_ask(ask: &Ask) -> NeedView {
     let (remedy, rest) =
         if ask.kind == AskKind::Question { (Remedy::Answer, " \"…\"") } else { (Remedy::Approve, "") };
-    let need = NeedView::new(format!("{} (ask {})", ask.line(), ask.id), remedy, &format!("{}{rest}", ask.id));
+    let need = NeedView::new(ask.line(), remedy, &format!("{}{rest}", ask.id));
     let attach = ask.agent.iter().map(|agent| format!(", or teamctl attach {agent}"));
     NeedView {
         agent: ask.agent.clone(),

@@ -74,6 +74,8 @@ fn a_stray_change_is_named_to_all_whom_it_concerns_and_the_agent_undoes_it() {
 fn a_task_and_a_run_are_shown_and_undone_around_the_users_edits_even_after_finish() {
     let rig = project(TEAM);
     rig.commit_all();
+    rig.ok(&["finish", "--no-retro"]);
+    rig.up();
     let set = |line: u32, word: &str| format!("perl -pi -e 's/^{line}$/{word}/' src/a.js");
     rig.sh(&set(1, "user"));
     rig.ok(&["task", "assign", "fe", "Build it"]);
@@ -118,8 +120,8 @@ fn a_task_and_a_run_are_shown_and_undone_around_the_users_edits_even_after_finis
 
     rig.up();
     assert_eq!(story(&rig), [""; 0]);
-    has(&rig.ok(&["diff", "--run", "1", "--stat"]), &["2 files"]);
-    rig.run(&["diff", "--run", "3"]).ends(1, &["no changes are kept of a run 3"]);
+    has(&rig.ok(&["diff", "--run", "2", "--stat"]), &["2 files"]);
+    rig.run(&["diff", "--run", "4"]).ends(1, &["no changes are kept of a run 4"]);
 }
 
 #[test]

@@ -11,7 +11,7 @@ fn up_opens_the_dashboard_where_a_dialog_is_answered_and_the_team_is_steered() {
     tty.press("jmplease start\r");
     rig.hears("fe", "please start");
     tty.shows("NEEDS YOU  fe: approve Bash");
-    tty.press("kn");
+    tty.press("\r");
     tty.until(|screen| screen.contains("TYPING") && screen.contains("Do you want to proceed?"));
     tty.insist("\r", |screen| !screen.contains("Do you want to proceed?"));
     rig.hears("fe", "Bash completed");

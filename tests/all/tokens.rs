@@ -59,7 +59,7 @@ fn a_preset_teammates_first_request_is_at_most_half_of_a_bare_one() {
         let bare = rig.hears("bare", "Hello").body.to_string().len();
         rig.up();
         let first = rig.poke(teammate);
-        assert_eq!(own_tools(&first), ["Bash", "Edit", "Read", "Write"]);
+        assert_eq!(own_tools(&first), ["AskUserQuestion", "Bash", "Edit", "Read", "Write"]);
         let size = first.body.to_string().len();
         println!("{preset}, {language}: {size} bytes, against {bare}");
         assert!(size * 2 <= bare);
