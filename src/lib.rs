@@ -26,3 +26,4 @@ pub mod terminal;
 pub mod text;
 pub mod tree;
 pub mod view;
+pub mod worktree;

@@ -23,6 +23,11 @@ pub fn clean(text: &str) -> String {
     text.replace("\r\n", "\n").chars().filter_map(keep).collect()
 }
 
+/// A program's output, cleaned, and without the whole of each escape sequence.
+pub fn without_colour(output: &str) -> String {
+    clean(&anstream::adapter::strip_str(output).to_string())
+}
+
 /// The text with an escape such as `\u{1b}` for each character that a terminal acts on, or that cannot be seen.
 /// Unlike [`clean`], it hides nothing, which matters in a diff or a command. Line feeds and tabs stay.
 pub fn visible(text: &str) -> String {

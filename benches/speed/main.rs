@@ -1,4 +1,5 @@
-//! The figures in docs/performance.md. `cargo bench -- NAME` runs one part: start, peers, terminal, scale or work.
+//! The figures in docs/performance.md. `cargo bench -- NAME` runs one part: start, peers, terminal, scale, work or
+//! worktrees.
 //!
 //! hcom and tmux are measured too if they are on PATH. Memory and wake-ups are read from /proc, so only on Linux.
 
@@ -11,15 +12,17 @@ mod scale;
 mod systems;
 mod terminal;
 mod work;
+mod worktrees;
 
 fn main() {
     let wanted: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let parts: [(&str, fn()); 5] = [
+    let parts: [(&str, fn()); 6] = [
         ("start", peers::start),
         ("peers", peers::running),
         ("terminal", terminal::run),
         ("scale", scale::run),
         ("work", work::run),
+        ("worktrees", worktrees::run),
     ];
     for (name, part) in
         parts.into_iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name))

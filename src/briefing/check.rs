@@ -86,7 +86,7 @@ fn check_phrase(key: &str, phrase: &str, built_in: &BTreeMap<String, String>) ->
     // A comment in a built-in phrase names fields that it is given and does not use.
     let uncommented = original.replace("{{!", "{{");
     let mut known = variables(&uncommented);
-    known.extend(["lead", "whiteboard", "discussions", "user"]);
+    known.extend(["lead", "whiteboard", "discussions", "user", "worktrees"]);
     let problem = handlebars::Template::compile(phrase).err().map(|error| error.reason().to_string());
     match problem.or(variables(phrase).difference(&known).next().map(|unknown| format!("it is not given `{unknown}`")))
     {

@@ -5,14 +5,21 @@ use crate::{
     board,
     claude::Rule,
     config::Role,
-    model::{BoardFile, Briefing, Figures, Retrospective, RoleName},
+    model::{AgentName, BoardFile, Briefing, Figures, Retrospective, RoleName},
     text,
 };
 use serde_json::{Value, json};
+use std::path::Path;
 
 impl Renderer {
-    pub fn prompt(&self, role: &Role) -> String {
-        self.render("prompt.md", self.prompt_fields(role)) + "\n"
+    /// `folder` is where the agent works.
+    pub fn prompt(&self, agent: &AgentName, folder: &Path) -> String {
+        self.render("prompt.md", self.prompt_fields(agent, folder)) + "\n"
+    }
+
+    /// What stands in a worktree in the place of an old copy of the board at `path`.
+    pub fn old_board(&self, path: &Path) -> String {
+        self.render("line.old_board", json!({"path": text::line(&path.to_string_lossy())})) + "\n"
     }
 
     /// The generated part of the whiteboard's rules.
@@ -29,7 +36,8 @@ impl Renderer {
     pub(super) fn samples(&self, name: &str) -> Vec<Value> {
         let goals = [None, Some("goal")].into_iter();
         let samples = match name {
-            "prompt.md" => self.config.roles.iter().map(|role| self.prompt_fields(role)).collect(),
+            "prompt.md" => self.config.agents().map(|agent| self.prompt_fields(agent, &self.config.root)).collect(),
+            "pull-request.md" => vec![self.pull_request_fields(&Retrospective::default())],
             "rules.md" => goals.map(|goal| self.rules_fields(goal)).collect(),
             "briefing.md" => vec![self.briefing_fields(&Briefing::default(), &Default::default())],
             "retro.md" => {
@@ -37,13 +45,13 @@ impl Renderer {
             }
             _ => goals.map(|goal| self.seed_fields(goal)).collect(),
         };
-        samples.into_iter().map(|fields| self.common(fields)).collect()
+        samples.into_iter().map(|fields| self.common(name, fields)).collect()
     }
 
     pub(super) fn roster(&self, escape: fn(&str) -> String) -> Vec<Value> {
         let member = |role: &Role| {
             let (name, duty, writes) = (&role.name, escape(&role.duty), self.scope(&role.writes));
-            json!({"name": name, "title": role.title, "duty": duty, "depends_on": self.config.role_titles(&role.depends_on), "writes": writes, "commands": commands(role)})
+            json!({"name": name, "title": role.title, "duty": duty, "depends_on": self.config.role_titles(&role.depends_on), "writes": writes, "commands": commands(role), "agents": if role.agents.len() > 1 { text::join(&role.agents) } else { String::new() }})
         };
         self.config.roles.iter().map(member).collect()
     }
@@ -52,7 +60,8 @@ impl Renderer {
         roles.map(|(name, view)| format!("{} ({view})", self.config.role_title(name))).collect()
     }
 
-    fn prompt_fields(&self, role: &Role) -> Value {
+    fn prompt_fields(&self, agent: &AgentName, folder: &Path) -> Value {
+        let Some(role) = self.config.role_of(agent) else { return json!({}) };
         let connections = self.config.connections.iter().filter_map(|connection| {
             let (_, view) = connection.roles.iter().find(|(name, _)| *name == role.name)?;
             let others = self.members(connection.roles.iter().filter(|(name, _)| *name != role.name));
@@ -60,12 +69,10 @@ impl Renderer {
         });
         json!({
             "team": self.config.name,
-            "name": role.name,
-            "title": role.title,
-            "duty": role.duty,
+            "name": agent, "title": self.config.title(agent), "duty": role.duty,
             "role": role.prompt,
             "is_lead": role.agents.contains(&self.config.lead),
-            "root": text::line(&self.config.root.to_string_lossy()),
+            "root": text::line(&folder.to_string_lossy()),
         "writes": self.scope(&role.writes),
         "commands": commands(role),
         "unattended": self.config.unattended,

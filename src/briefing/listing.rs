@@ -6,7 +6,7 @@ use crate::{
     text,
     view::{AgentStatus, MessageView, Reply},
 };
-use serde_json::{Value, json};
+use serde_json::json;
 
 /// Well under what Claude Code takes from one tool call, in Japanese too.
 const LISTING_LIMIT: usize = 20_000;
@@ -59,12 +59,16 @@ impl Renderer {
                 (None, newest(messages, |message| (message.id.0, envelope(message))))
             }
             Reply::Status(status) => {
-                let member = |(agent, mut fields): (&AgentStatus, Value)| {
+                let roster = self.roster(str::to_owned);
+                let member = |agent: &AgentStatus| {
+                    let mut fields =
+                        roster.iter().find(|role| role["name"] == agent.role.as_str()).cloned().unwrap_or_default();
+                    fields["name"] = json!(agent.name);
                     fields["state"] = json!(agent.state);
                     fields["open_tasks"] = json!(agent.open_tasks);
                     (0, self.render("line.member", fields))
                 };
-                let items: Vec<_> = status.agents.iter().zip(self.roster(str::to_owned)).map(member).collect();
+                let items: Vec<_> = status.agents.iter().map(member).collect();
                 (status.goal.clone(), List::of(items, 1))
             }
             _ => (None, List::of(Vec::new(), 1)),

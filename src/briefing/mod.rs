@@ -25,13 +25,13 @@ use crate::{
     claude,
     config::Config,
     error::{Error, Exit},
-    model::{Actor, AgentName, Answer, InboxBatch, Language, Message, MessageBody, Refusal, Told},
+    model::{Actor, AgentName, Answer, InboxBatch, Language, Message, MessageBody, Refusal, Told, WorkspaceKind},
     text,
     view::MessageView,
 };
 use phrases::Phrase;
 use serde_json::{Value, json};
-use std::sync::Arc;
+use std::{path::Path, sync::Arc};
 use templates::Templates;
 
 /// How many columns the lead is given of a message to a teammate: from another teammate, and from the user.
@@ -79,14 +79,19 @@ impl Renderer {
 
     /// Renders a template or a phrase. Each is also given what `common` has.
     fn render(&self, name: &str, fields: Value) -> String {
-        self.templates.render(name, &self.common(fields))
+        self.templates.render(name, &self.common(name, fields))
     }
 
-    fn common(&self, mut fields: Value) -> Value {
+    fn common(&self, name: &str, mut fields: Value) -> Value {
+        let is_for_a_file = ["rules.md", "whiteboard.md", "discussions.md"].contains(&name);
         fields["user"] = self.to_user.into();
         fields["lead"] = self.config.title(&self.config.lead).into();
-        fields["whiteboard"] = self.config.whiteboard.to_string_lossy().into();
-        fields["discussions"] = self.config.discussions.to_string_lossy().into();
+        let has_worktrees = self.config.workspace == WorkspaceKind::Worktrees;
+        fields["worktrees"] = has_worktrees.into();
+        // From a worktree, the boards are found only by their whole paths.
+        let from = if has_worktrees && !is_for_a_file { &self.config.root } else { Path::new("") };
+        fields["whiteboard"] = from.join(&self.config.whiteboard).to_string_lossy().into();
+        fields["discussions"] = from.join(&self.config.discussions).to_string_lossy().into();
         fields
     }
 

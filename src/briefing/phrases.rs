@@ -4,7 +4,7 @@
 
 use super::Renderer;
 use crate::{
-    model::{Answer, CheckReason, Debt, MessageBody, Refusal},
+    model::{Answer, CheckReason, Debt, MessageBody, Refusal, TaskState},
     text,
     view::spent,
 };
@@ -27,7 +27,22 @@ impl Phrase for MessageBody {
         let debt = |Debt { agent, tasks, topics, stopped }: &Debt| json!({"agent": config.title(agent), "tasks": text::join(tasks), "topics": text::join(topics), "stopped": stopped});
         match self {
             Self::Copy { to, .. } => json!({"to": config.title(to), "rest": null}),
-            Self::Task { history, earlier, .. } => renderer.task_message(history, earlier),
+            Self::Task { history, earlier, others, .. } => {
+                let mut fields = renderer.task_message(history, earlier);
+                fields["others"] = others
+                    .iter()
+                    .map(|(task, owner, text)| json!({"task": task, "owner": config.title(owner), "text": text}))
+                    .collect();
+                fields["carries"] = earlier.iter().any(|task| task.state == TaskState::HandedOver).into();
+                fields
+            }
+            Self::SentBack { setback, .. } => json!({"setback": renderer.setback(setback)}),
+            Self::HandedOver { files, waiting, .. } => {
+                json!({"files": renderer.file_list(files), "waiting": text::join(waiting)})
+            }
+            Self::SameFiles { other, files } => json!({"other": config.title(other), "files": names(files)}),
+            Self::TreeConflicts { files } => json!({"files": names(files)}),
+            Self::WorkSaved { saved } => json!(saved),
             Self::UserAssigned { owner, .. } | Self::UserCorrected { owner, .. } => {
                 json!({"owner": config.title(owner)})
             }
@@ -94,7 +109,11 @@ impl Phrase for Refusal {
             Self::TaskWaiting { after, .. } => json!({"after": text::join(after)}),
             Self::NotOwnChange { by, .. } => json!({"by": config.titles(by)}),
             Self::UndoConflicts { files } => {
-                json!({"files": text::clip(&text::join(files.iter().map(|path| text::name(path))), 4000)})
+                json!({"files": names(files)})
+            }
+            Self::SeveralAgents { agents, .. } => json!({"agents": text::join(agents)}),
+            Self::Unlanded { agent, files } => {
+                json!({"agent": config.title(agent), "files": renderer.file_list(files)})
             }
             Self::NotOwner { owner, .. } => json!({"owner": config.title(owner)}),
             Self::OutOfScope { owners, .. } => json!({"owners": config.role_titles(owners)}),
@@ -103,4 +122,8 @@ impl Phrase for Refusal {
             _ => json!({}),
         }
     }
+}
+
+fn names(files: &[String]) -> String {
+    text::clip(&text::join(files.iter().map(|path| text::name(path))), 4000)
 }

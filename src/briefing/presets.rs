@@ -13,6 +13,8 @@ pub enum Preset {
     Web,
     /// A lead, a developer and QA
     Trio,
+    /// A lead, three developers and QA, each in a git worktree
+    Squad,
     /// A lead and three read-only reviewers
     Review,
 }

@@ -1,9 +1,11 @@
-//! retro.md.
+//! retro.md, and the description for a pull request.
 
 use super::Renderer;
 use crate::{
     board::escape,
-    model::{Actor, AgentName, AgentState, Check, CheckReason, Figures, LogEntry, LogKind, Retro, Retrospective, Time},
+    model::{
+        Actor, AgentName, AgentState, Check, CheckReason, Figures, LogEntry, LogKind, Retro, Retrospective, Task, Time,
+    },
     text,
     view::{Sign, Timeline, spells},
 };
@@ -41,9 +43,31 @@ impl Renderer {
         self.render("retro.md", self.retro_fields(retrospective)) + "\n"
     }
 
+    pub fn pull_request(&self, retrospective: &Retrospective) -> String {
+        self.render("pull-request.md", self.pull_request_fields(retrospective)) + "\n"
+    }
+
+    pub(super) fn pull_request_fields(
+        &self,
+        Retrospective { runs, result, done, checks, .. }: &Retrospective,
+    ) -> Value {
+        let goal = runs.last().and_then(|run| run.goal.as_deref().or(run.branch.as_deref())).unwrap_or_default();
+        let task = |task: &Task| json!({"text": escape(&text::clip(&task.text, 200)), "result": task.result().map(|report| escape(&report.text))});
+        // A red check of a task was of work that has not landed.
+        let is_of_branch = |check: &&Check| check.is_green() || !matches!(check.reasons[..], [CheckReason::Task(_)]);
+        let results = checks.iter().rfind(is_of_branch).into_iter().flat_map(|check| &check.results);
+        json!({
+            "title": escape(&text::clip(goal, 200)),
+            "summary": result.as_ref().map(|result| escape(&result.summary)),
+            "unmet": result.as_ref().is_some_and(|result| !result.met),
+            "tasks": done.iter().map(task).collect::<Vec<_>>(),
+            "results": results.map(|result| json!({"command": escape(&result.command), "passed": result.is_green()})).collect::<Vec<_>>(),
+        })
+    }
+
     pub(super) fn retro_fields(
         &self,
-        Retrospective { runs, result, base, files, checks, answers, lessons, unfinished, unread, costs, log }: &Retrospective,
+        Retrospective { runs, result, base, files, checks, answers, lessons, unfinished, unread, costs, log, .. }: &Retrospective,
     ) -> Value {
         let this = runs.last().cloned().unwrap_or_default();
         let worked: Vec<_> =
@@ -103,6 +127,8 @@ impl Renderer {
         "unmet": result.as_ref().is_some_and(|result| !result.met),
             "unchecked": result.as_ref().is_some_and(|result| result.met && result.check.is_none()),
             "base": base,
+        "branch": this.branch,
+        "saved": this.saved.iter().map(|saved| json!({"of": saved.of, "branch": saved.branch, "folder": saved.folder.as_ref().map(|folder| escape(&folder.to_string_lossy()))})).collect::<Vec<_>>(),
             "files": files.iter().take(FILES).map(|file| json!({"path": escape(&text::name(&file.path)), "kind": file.kind})).collect::<Vec<_>>(),
             "more_files": files.len().saturating_sub(FILES),
             "checks": checks.iter().map(check).collect::<Vec<_>>(),

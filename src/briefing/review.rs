@@ -3,7 +3,8 @@
 use super::Renderer;
 use crate::{
     model::{
-        Change, ChangeId, Check, CommandResult, ExitCause, FileChange, FileChangeKind, FileList, TEAM_FILE, Undone,
+        Change, ChangeId, Check, CommandResult, ExitCause, FileChange, FileChangeKind, FileList, Setback, TEAM_FILE,
+        Undone,
     },
     text,
     tree::FilePatch,
@@ -27,7 +28,7 @@ impl Renderer {
                 "timed_out": result.end == ExitCause::TimedOut,
                 "not_found": result.end == ExitCause::Status(127),
                 "ending": result.end.to_string(),
-                "output": result.output.lines().map(|line| format!("\n  | {line}")).collect::<String>(),
+                "output": quoted(&result.output),
             })
         };
         let results: Vec<_> = check.results.iter().map(result).collect();
@@ -35,6 +36,23 @@ impl Renderer {
             "line.check",
             json!({"green": check.is_green(), "results": results, "changed": self.file_list(&check.changed)}),
         )
+    }
+
+    pub(super) fn setback(&self, setback: &Setback) -> String {
+        let mut fields = json!({"files": "", "earlier": [], "output": "", "check": "", "kind": json!(setback)["kind"]});
+        match setback {
+            Setback::Conflict { files, earlier } => {
+                fields["files"] = self.file_list(files).into();
+                fields["earlier"] = json!(earlier);
+            }
+            Setback::Markers { files } | Setback::OutOfScope { files } | Setback::InnerRepositories { files } => {
+                fields["files"] = self.file_list(files).into()
+            }
+            Setback::Hook { output } => fields["output"] = quoted(output).into(),
+            Setback::Red { check } => fields["check"] = self.check(check).into(),
+            Setback::TreeLost => {}
+        }
+        self.render("line.setback", fields)
     }
 
     pub(super) fn change(&self, change: &Change) -> (u64, String) {
@@ -70,14 +88,18 @@ impl Renderer {
         )
     }
 
-    pub(super) fn undone(&self, Undone { change, files, left, .. }: &Undone) -> Value {
+    pub(super) fn undone(&self, Undone { changes, files, left, .. }: &Undone) -> Value {
         let most = if self.to_user { usize::MAX } else { 30 };
         let file = |file: &FileChange| json!({"path": text::name(&file.path), "removed": file.kind == FileChangeKind::Deleted});
         json!({
-            "change": change,
+            "change": text::join(changes), "is_one": changes.len() == 1,
             "files": files.iter().take(most).map(file).collect::<Vec<_>>(),
             "more": files.len().saturating_sub(most),
             "left": text::join(left.iter().map(|path| text::name(path))),
         })
     }
+}
+
+fn quoted(output: &str) -> String {
+    output.lines().map(|line| format!("\n  | {line}")).collect()
 }

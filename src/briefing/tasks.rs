@@ -21,7 +21,8 @@ impl Renderer {
     }
 
     /// The task with these lines in the place of its history.
-    pub(super) fn task_with(&self, task: &Task, history: Vec<String>) -> (u64, String) {
+    pub(super) fn task_with(&self, task: &Task, mut history: Vec<String>) -> (u64, String) {
+        history.extend(task.setback.iter().map(|setback| self.setback(setback)));
         let fields = json!({
             "id": task.id,
             "owner": self.config.title(&task.owner),

@@ -50,9 +50,9 @@ fn an_oversized_briefing_fits_keeps_every_task_and_says_what_is_missing() {
         owner: "fe".into(),
         text: format!("job {n} {}", "x".repeat(9000)),
         state: TaskState::Open,
-        after: Vec::new(),
-        author: None,
+
         history: vec![TaskNote { kind: NoteKind::Correction, by: None, text: format!("fix {n}") }],
+        ..Task::new(TaskId(n), "fe".into(), String::new())
     };
     let tasks: Vec<_> = (1..=5).map(task).collect();
     let briefing = Briefing { entries: Top::of(entries.iter()), tasks: Top::of(tasks.iter()), ..Briefing::default() };

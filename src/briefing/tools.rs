@@ -3,7 +3,7 @@
 use super::Renderer;
 use crate::{
     config::Role,
-    model::{LessonScope, op::OpKind},
+    model::{LessonScope, WorkspaceKind, op::OpKind},
     text,
 };
 use schemars::{
@@ -19,6 +19,10 @@ impl Renderer {
             SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true).into_generator();
         let mut schema = kind.schema(&mut generator);
         RecursiveTransform(shorten).transform(&mut schema);
+        let has_queue = self.config.workspace == WorkspaceKind::Worktrees;
+        if let Some(Value::Object(arguments)) = schema.get_mut("properties").filter(|_| !has_queue) {
+            arguments.remove("red");
+        }
         // Roles that `lesson` could not tell from its other scopes.
         let scope_of = |role: &Role| LessonScope::Role(role.name.clone()).to_string();
         let prefixed = self.config.roles.iter().filter(|role| scope_of(role) != role.name.as_str()).map(scope_of);

@@ -4,6 +4,7 @@ use super::{profile::Profile, settings::UserSettings};
 use crate::{error::Result, files, guard::Scope, model::RoleName, terminal::Program};
 use serde_json::{Value, json};
 use std::{
+    collections::BTreeSet,
     ffi::OsString,
     path::{Path, PathBuf},
 };
@@ -93,7 +94,11 @@ pub struct Recipe<'a> {
     pub profile: &'a Profile,
     pub writes: &'a Scope,
     /// The files and folders that it may not edit, whatever its scope.
-    pub protected: Vec<PathBuf>,
+    pub protected: BTreeSet<PathBuf>,
+    /// The files outside its folder that it may read unasked.
+    pub readable: Vec<PathBuf>,
+    /// Variables that the role's own `env` may override.
+    pub ports: Vec<(String, String)>,
     pub unattended: bool,
     pub user: &'a UserSettings,
     pub system_prompt: String,
@@ -150,7 +155,8 @@ impl Recipe<'_> {
         let own_line = self.user.get("statusLine").and_then(|(_, line)| line["command"].as_str());
         let set = FIXED.iter().copied().chain(own_line.map(|command| (STATUS_LINE_VARIABLE, command)));
         env.extend(
-            set.chain(profile.env.iter().map(|(name, value)| (&**name, &**value)))
+            set.chain(self.ports.iter().map(|(name, value)| (&**name, &**value)))
+                .chain(profile.env.iter().map(|(name, value)| (&**name, &**value)))
                 .map(|(name, value)| (name.into(), value.into())),
         );
         env.extend(self.identity.into_iter().map(|(name, value)| (name.into(), value)));

@@ -43,7 +43,8 @@ pub fn settings(recipe: &Recipe) -> Result<Value> {
     // The scope is left to the guard: a deny rule would also stop a file from being copied, or an ignored one written.
     deny.extend(closed.iter().map(|path| edit_rule(path)));
     deny.extend(profile.deny.iter().map(|rule| rule.0.clone()));
-    let allow = [&[Rule("mcp__team".into())], &profile.allow[..]].concat();
+    let readable = recipe.readable.iter().map(|path| Rule(format!("Read(/{})", literal(path))));
+    let allow: Vec<_> = [Rule("mcp__team".into())].into_iter().chain(readable).chain(profile.allow.clone()).collect();
     let mut settings = json!({"permissions": {"allow": allow, "deny": deny}});
     if recipe.unattended {
         settings["permissions"]["denyInsteadOfPrompting"] = true.into();

@@ -10,11 +10,14 @@ use crate::{
     engine::load_setup,
     error::{Error, Result},
     link::{Link, up::await_ready},
-    model::{Activity, op, op::Op},
+    model::{
+        Activity, WorkspaceKind, op,
+        op::{Op, Subject},
+    },
     project::Project,
     protocol::Request,
     text,
-    view::{AgentStatus, Done},
+    view::{AgentStatus, Done, Status},
 };
 
 /// The role that the user means, for commands that do not go through the engine.
@@ -40,7 +43,17 @@ pub struct Prompt {
 impl Prompt {
     pub fn run(self, project: &Project) -> Result<()> {
         let config = load_setup(&project.root)?.config;
-        output::data(Renderer::for_agents(config.clone()).prompt(role(&config, &self.agent)?).trim_end());
+        let agent = config.find_agent(&self.agent).unwrap_or(&role(&config, &self.agent)?.agents[0]);
+        let folder = match config.workspace {
+            WorkspaceKind::Shared => None,
+            WorkspaceKind::Worktrees => Link::open(project)?
+                .read::<Status>(Subject::Team)?
+                .agent(agent.as_str())
+                .map(|agent| agent.folder.clone().into()),
+        };
+        output::data(
+            Renderer::for_agents(config.clone()).prompt(agent, &folder.unwrap_or(config.root.clone())).trim_end(),
+        );
         Ok(())
     }
 }

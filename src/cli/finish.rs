@@ -1,5 +1,6 @@
 use super::output::{self, note};
 use crate::{
+    engine::PULL_REQUEST,
     error::{Error, Result},
     link::Link,
     model::{AgentState, Figures, op, op::Subject},
@@ -26,8 +27,9 @@ impl Finish {
     pub fn run(self, project: &Project) -> Result<()> {
         let figures =
             finish(project, op::Finish { force: self.force, timeout: self.timeout, no_retro: self.no_retro })?;
-        output::data(&project.root.join(figures.archive).join("retro.md").display().to_string());
+        output::data(&project.root.join(&figures.archive).join("retro.md").display().to_string());
         note("The run is finished, and its boards are beside retro.md. The next `teamctl up` starts a new one.");
+        announce_branch(project, &figures);
         if figures.unread > 0 {
             note(&format!("retro.md has {} that you had not read.", text::count(figures.unread, "message")));
         }
@@ -67,4 +69,27 @@ pub fn finish(project: &Project, asked: op::Finish) -> Result<Figures> {
         )
     };
     runs.drain(before.runs_finished.min(runs.len())..).next_back().ok_or_else(stopped)
+}
+
+/// Where the work of a run with worktrees is, and what to do with it.
+pub fn announce_branch(project: &Project, run: &Figures) {
+    let quoted = |text: &str| shlex::try_quote(text).map(String::from).unwrap_or_default();
+    if let Some(branch) = run.branch.as_deref().map(quoted) {
+        let description = quoted(&project.root.join(&run.archive).join(PULL_REQUEST).to_string_lossy());
+        let title = quoted(&text::clip(&text::line(run.goal.as_deref().unwrap_or(&branch)), 72));
+        note(&format!("The work is on the branch {branch}. Nothing has been pushed."));
+        note(&format!("  To merge it:         git merge {branch}"));
+        note(&format!(
+            "  For a pull request:  git push -u origin {branch} && gh pr create --head {branch} --title {title} --body-file {description}"
+        ));
+    }
+    for saved in &run.saved {
+        note(&format!("{saved}."));
+        saved.folder.iter().for_each(|folder| {
+            note(&format!(
+                "  When you no longer need the folder:  git worktree remove --force {}",
+                quoted(&folder.to_string_lossy())
+            ))
+        });
+    }
 }

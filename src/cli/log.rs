@@ -3,7 +3,7 @@ use crate::{
     engine::load_setup,
     error::Result,
     link::Link,
-    model::{LogEntry, LogKind, LogPosition},
+    model::{AgentName, LogEntry, LogKind, LogPosition},
     project::Project,
     store::Store,
     text,
@@ -61,7 +61,9 @@ fn party(project: &Project, store: Option<&Store>, name: &str) -> Result<String>
     if store.is_some_and(is_logged) {
         return Ok(name.into());
     }
-    Ok(super::agent::role(&load_setup(&project.root)?.config, name)?.name.to_string())
+    let config = load_setup(&project.root)?.config;
+    let role = super::agent::role(&config, name)?;
+    Ok(config.find_agent(name).map_or(role.name.to_string(), AgentName::to_string))
 }
 
 pub fn line(entry: &LogEntry) -> String {

@@ -8,6 +8,7 @@ use crate::{
     project::Project,
     text,
     tree::FilePatch,
+    view::Review,
 };
 use anstream::stream::IsTerminal;
 use clap::builder::styling::{AnsiColor, Style};
@@ -24,9 +25,10 @@ pub struct Changes {
 
 impl Changes {
     pub fn run(self, project: &Project) -> Result<()> {
-        let changes = review::of(project, Selection::Run(self.run))?.changes;
+        let review = review::of(project, Selection::Run(self.run))?;
+        let changes = &review.changes;
         if self.format.json {
-            output::json(&changes.iter().map(|change| as_json(project, change)).collect::<Result<Vec<_>>>()?);
+            output::json(&changes.iter().map(|change| as_json(project, &review, change)).collect::<Result<Vec<_>>>()?);
         } else if changes.is_empty() {
             note("No file has changed in this run.");
         } else {
@@ -55,8 +57,8 @@ fn row(change: &Change) -> [(Style, String); 5] {
     ]
 }
 
-fn as_json(project: &Project, change: &Change) -> Result<Value> {
-    let files = review::files(project, change)?;
+fn as_json(project: &Project, review: &Review, change: &Change) -> Result<Value> {
+    let files = review::files_of(project, review, change)?;
     Ok(json!({
         "id": change.id,
         "at": change.at,
@@ -67,6 +69,7 @@ fn as_json(project: &Project, change: &Change) -> Result<Value> {
         "undoes": change.blame.undoes,
         "undone_by": change.undone_by,
         "not_kept": change.unkept,
+    "commit": change.commit,
     }))
 }
 
@@ -106,7 +109,13 @@ pub struct Diff {
 
 impl Diff {
     pub fn run(self, project: &Project) -> Result<()> {
-        let patches = review::patches(project, &review::of(project, self.which.selection())?)?;
+        let review = review::of(project, self.which.selection())?;
+        let patches = review::patches(project, &review)?;
+        if review.is_whole_branch
+            && review.changes.iter().any(|change| change.is_standing_work() && change.commit.is_none())
+        {
+            note("note: this is what has landed. `teamctl diff --task N` shows a task that is still being worked on.");
+        }
         if patches.is_empty() {
             note("There is no difference. `teamctl changes` lists what has happened to the files.");
         } else if self.stat {

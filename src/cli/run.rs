@@ -1,7 +1,7 @@
 //! `run`: a whole run in one command, with nobody there.
 
 use super::{
-    finish::finish,
+    finish::{announce_branch, finish},
     output::{self, BOLD, Format, note, paint},
     up::{need_consent, progress_printer},
     wait::{duration, outcome},
@@ -71,6 +71,7 @@ impl Run {
             return Err(Error::new("there is no goal", "give one: teamctl run \"goal\"").exit(Exit::Usage));
         }
         let (claude, _) = up::usable_claude(&setup.config)?;
+        output::remarks(&up::worktree_remarks(&setup.config));
         need_consent(project, &setup.config, self.trust)?;
         Arc::make_mut(&mut setup.config).leave_alone();
 
@@ -95,8 +96,10 @@ impl Run {
             });
             end = ended.recv().unwrap_or(End::Reported);
             if let Ok(figures) = archive.try_recv() {
+                announce_branch(project, &figures);
                 result.archive = Some(project.root.join(figures.archive));
                 result.cost_usd = figures.cost_usd;
+                result.branch = figures.branch;
             }
         }
         if let Ok(client) = Link::supervisor(project) {
@@ -155,8 +158,7 @@ fn follow(project: &Project, latest: &Mutex<Status>) -> Result<()> {
         if status.goal_done {
             return Ok(());
         }
-        // The team goes on despite a held board, and despite a failed checkpoint.
-        let is_final = |need: &&NeedView| need.remedy.is_some() || status.paused;
+        let is_final = |need: &&NeedView| !need.can_wait;
         let stopped =
             |need: &NeedView| Error { hint: format!("teamctl up -d, and then: {}", need.command), ..need.error() };
         Error::all(

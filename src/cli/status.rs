@@ -2,7 +2,7 @@ use super::output::{self, BOLD, DIM, Format, header, paint, plain};
 use crate::{
     error::Result,
     link::Link,
-    model::{AgentState, Check, op::Subject},
+    model::{AgentState, Check, SavedWork, op::Subject},
     project::Project,
     text,
     view::{AgentStatus, Status},
@@ -43,6 +43,9 @@ pub fn describe(status: &Status) -> String {
     )];
     lines.extend(status.goal.iter().map(|goal| format!("Goal: {}", text::clip(&text::line(goal), 200))));
     lines.extend(status.pending.iter().map(|pending| format!("Change pending: {pending}")));
+    lines.extend(status.branch.iter().map(|branch| format!("Branch: {branch}")));
+    lines.extend((!status.queue.is_empty()).then(|| format!("Merge queue: {}", text::join(&status.queue))));
+    lines.extend(status.saved.iter().map(SavedWork::to_string));
     let check = status.check.iter().map(Check::words).chain(status.checking.then(|| "running now".into()));
     lines.extend(
         Some(check.collect::<Vec<_>>().join("; "))

@@ -8,7 +8,7 @@ use crate::{
     error::Result,
     link::{Link, review},
     model::{
-        Check, Selection, Task, TaskId, op,
+        Check, CommitId, Selection, Task, TaskId, op,
         op::{Op, Subject},
     },
     project::Project,
@@ -73,7 +73,9 @@ impl Tasks {
             Action::Assign { agent, text, after } => {
                 op::TaskAssign { to: agent, text: text_or_stdin(text)?, after: Some(after) }.into()
             }
-            Action::Done { task, summary } => op::TaskDone { task, summary: summary.unwrap_or_default() }.into(),
+            Action::Done { task, summary } => {
+                op::TaskDone { task, summary: summary.unwrap_or_default(), red: false }.into()
+            }
             Action::Reopen { task, reason } => op::TaskReopen { task, reason: text_or_stdin(reason)? }.into(),
             Action::Cancel { task } => op::TaskCancel { task }.into(),
             Action::Show { task } => return show(project, task, self.format),
@@ -100,19 +102,25 @@ impl Tasks {
 fn show(project: &Project, id: TaskId, format: Format) -> Result<()> {
     let review = review::of(project, Selection::Task(id))?;
     let patches = review::patches(project, &review)?;
-    let Review { task: Some(task), changes, diffed, checks, .. } = review else { return Ok(()) };
+    let Review { task: Some(task), changes, diffed, commits, checks, .. } = review else { return Ok(()) };
     let mut json = as_json(&task);
     json["files"] = patches.iter().map(|patch| patch.file.path.as_str()).collect();
     json["changes"] = json!(changes.iter().map(|change| change.id).collect::<Vec<_>>());
     json["checks"] = json!(checks);
+    json["commits"] = json!(commits);
     format.show(&json, |_| {
         let heading = |words: &str| output::paint(BOLD, words);
         let section = |title: &str, body: &str| format!("\n\n{}\n  {}", heading(title), body.replace('\n', "\n  "));
         let mut shown = heading(&format!("Task {id} for {}, {}", task.owner, task.standing()));
         shown += &format!("\n  {}", output::indented(&task.story(), 2));
         shown += &section("Files", &if patches.is_empty() { "None.".into() } else { stat(&patches) });
-        let undone: Vec<_> =
-            changes.iter().filter(|change| diffed.contains(&change.id) && change.undone_by.is_some()).collect();
+        if !commits.is_empty() {
+            shown += &format!("\n  Landed as {}", text::join(commits.iter().map(CommitId::short)));
+        }
+        let undone: Vec<_> = changes
+            .iter()
+            .filter(|change| change.undone_by.is_some() && (diffed.contains(&change.id) || change.commit.is_some()))
+            .collect();
         if !undone.is_empty() {
             shown += &format!("\n  Undone since: change {}", text::join(undone.iter().map(|change| change.id)));
         }

@@ -7,7 +7,7 @@ use crate::{
         Link,
         up::{self, Progress},
     },
-    model::AgentName,
+    model::{Activity, AgentName},
     project::Project,
     text,
     view::Plan,
@@ -43,6 +43,7 @@ impl Up {
             return Ok(());
         }
         let (claude, _) = up::usable_claude(&setup.config)?;
+        output::remarks(&up::worktree_remarks(&setup.config));
         need_consent(project, &setup.config, self.trust)?;
         let started = up::start(project, setup, claude, self.goal, progress_printer());
         // A dialog is answered most easily from the dashboard.
@@ -57,6 +58,7 @@ impl Up {
         }
         let status = started?;
         note(&format!("The team is up: {}. See `teamctl status`.", text::count(status.agents.len(), "agent")));
+        status.branch.iter().for_each(|branch| note(&format!("Its work lands on the branch {branch}.")));
         if !status.needs.is_empty() {
             note(&output::needs(status.needs.iter().map(|need| (need.line(), need.command.as_str()))));
         }
@@ -96,11 +98,22 @@ fn describe(plan: &Plan) -> String {
 
 /// Its spinner goes when it is dropped.
 pub fn progress_printer() -> impl FnMut(Progress) {
-    let spinner = output::spinner("Starting");
+    let (spinner, mut said) = (output::spinner("Starting"), Vec::new());
     move |progress| match progress {
         Progress::Planned(plan) => spinner.suspend(|| announce(plan)),
         Progress::Ready(agent) => spinner.suspend(|| note(&format!("{agent} is ready"))),
-        Progress::Starting(agents) => spinner.set_message(format!("Starting {}", text::join(agents))),
+        Progress::Starting(agents) => {
+            spinner.set_message(format!("Starting {}", text::join(agents.iter().map(|agent| &agent.name))));
+            for agent in
+                agents.iter().filter(|agent| matches!(&agent.activity, Activity::Preparing(step) if !step.is_empty()))
+            {
+                let line = format!("{} is {}", agent.name, agent.detail);
+                if !said.contains(&line) {
+                    spinner.suspend(|| note(&line));
+                    said.push(line);
+                }
+            }
+        }
     }
 }
 

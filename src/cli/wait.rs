@@ -4,7 +4,7 @@ use crate::{
     link::{Link, review},
     model::{Selection, op::Subject},
     project::Project,
-    text, tree,
+    text,
     view::{NeedView, RunOutcome, Status},
 };
 use std::{sync::mpsc, time::Duration};
@@ -27,8 +27,7 @@ pub fn duration(given: &str) -> Result<Duration, String> {
 
 /// The files are left out if they cannot be read just now.
 pub fn outcome(project: &Project, status: &Status) -> RunOutcome {
-    let files = review::of(project, Selection::Run(None))
-        .and_then(|review| tree::files(&project.checkpoints(), &review.diffed));
+    let files = review::of(project, Selection::Run(None)).and_then(|review| review::changed_files(project, &review));
     RunOutcome::new(status, files.unwrap_or_default())
 }
 

@@ -31,6 +31,8 @@ impl Config {
         let mut grants = Vec::new();
         grants.extend((!self.notify.is_empty()).then(|| grant(format!("notify = {}", json!(self.notify)))));
         grants.extend(self.verify.commands.iter().map(|command| grant(format!("verify {}", json!(command)))));
+        grants.extend(self.setup.iter().map(|command| grant(format!("setup {}", json!(command)))));
+        grants.extend(self.copy.iter().map(|pattern| grant(format!("copy {}", json!(pattern)))));
         for role in &self.roles {
             let Role { name, profile, .. } = role;
             let mode = profile.permission_mode.filter(|mode| mode.asks_less());

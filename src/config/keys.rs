@@ -4,10 +4,11 @@
 use super::values::{Amount, Kind, Node, Problem, Text, TextMap, Value, Wait, default_text};
 use crate::{
     claude::{Effort, PermissionMode},
-    model::Language,
+    model::{Language, WorkspaceKind},
 };
 use serde_json::{Map, json};
 use std::{fmt, time::Duration};
+use toml::Spanned;
 
 /// One table of the file.
 pub trait Table: Default {
@@ -102,6 +103,12 @@ table!(TeamTable {
     verify_timeout: Wait = Wait(Duration::from_mins(10)),
     /// Keep the project's files around every tool call that can write, for `changes`, `diff` and `undo`.
     checkpoints: bool = true,
+    /// Whether the team works in your checkout, or in a git worktree for each agent that edits, with a branch as the result.
+    workspace: WorkspaceKind = WorkspaceKind::Shared,
+    /// Ignored files to copy into each new worktree, in gitignore syntax. A `.worktreeinclude` is read too.
+    copy: Vec<Text> = Vec::new(),
+    /// Shell commands to run in each new worktree, and again when a manifest or a lock file has changed.
+    setup: Vec<Text> = Vec::new(),
 });
 
 table!(RoleTable {
@@ -115,6 +122,8 @@ table!(RoleTable {
     prompt_file: Option<Text> = None => Unset::Means("`roles/<key>.md`, if it exists"),
     /// The roles whose work this one builds on. It hears of their finished tasks.
     depends_on: Vec<Text> = Vec::new(),
+    /// How many agents fill it, named `<key>-1` and so on if there are several. Several that edit need worktrees.
+    count: Option<Spanned<usize>> = None => Unset::Means("1"),
     /// The files that it may edit, in gitignore syntax.
     writes: Vec<Text> = Vec::new() => Unset::Means("no project file"),
     /// The model, as `claude --model` takes it.

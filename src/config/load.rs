@@ -99,7 +99,7 @@ impl Reader<'_> {
         }
         let role_nodes =
             role_nodes.into_iter().map(|(key, node)| (Spanned::new(key.span(), key.get_ref().to_string()), node));
-        let roles = self.roles(role_nodes.collect(), &defaults, team.lead.as_ref());
+        let roles = self.roles(role_nodes.collect(), &defaults, team.lead.as_ref(), team.workspace);
         let connections = connection_nodes.into_iter().filter_map(|node| self.connection(node, &roles)).collect();
         for text in team.constraints.iter().chain(&team.goal) {
             if text.get_ref().len() > text::ENTRY_LIMIT {
@@ -131,6 +131,8 @@ impl Reader<'_> {
             time_limit: team.verify_timeout.0,
             env: defaults.env.0.iter().map(|(name, value)| (name.get_ref().clone(), value.clone())).collect(),
         };
+        let setup = self.commands("setup", &team.setup, &roles);
+        let copy = self.scope(&team.copy).into();
         let folder_name = self.root.file_name().unwrap_or("team".as_ref()).to_string_lossy();
         Config {
             root: self.root.into(),
@@ -154,6 +156,9 @@ impl Reader<'_> {
             notify: strings(&team.notify).collect(),
             verify,
             checkpoints: team.checkpoints,
+            workspace: team.workspace,
+            copy,
+            setup,
             roles: roles.list,
             connections,
             own_files,
@@ -177,7 +182,7 @@ impl Reader<'_> {
             self.error(
                 first.span(),
                 cause,
-                format!("remove `{key}` and have an agent run the commands, or turn `sandbox` off"),
+                format!("remove `{key}` and have the agents run those commands, or turn `sandbox` off"),
             );
         }
         given.iter().map(|command| command.get_ref().trim().to_owned()).collect()

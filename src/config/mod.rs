@@ -19,7 +19,7 @@ use crate::{
     claude,
     claude::{Profile, Rule},
     guard::{Policy, Scope},
-    model::{AgentName, BoardFile, Language, RoleName},
+    model::{AgentName, BoardFile, Language, RoleName, WorkspaceKind},
     text,
 };
 use serde::{Deserialize, Serialize};
@@ -63,6 +63,9 @@ pub struct Config {
     pub notify: Vec<String>,
     pub verify: Verify,
     pub checkpoints: bool,
+    pub workspace: WorkspaceKind,
+    pub copy: Vec<String>,
+    pub setup: Vec<String>,
     pub roles: Vec<Role>,
     pub connections: Vec<Connection>,
     /// The files and folders that define the team or set up its tools, with links resolved.
@@ -124,18 +127,31 @@ impl Config {
         self.role_of(agent).is_some()
     }
 
-    /// The role that a key, a title or `lead` names, in any letter case.
+    /// The role that a key, a title, one of its agents' names or `lead` names, in any letter case.
     pub fn find_role(&self, name: &str) -> Option<&Role> {
-        find(&self.roles, name).or_else(|| self.role_of(&self.lead).filter(|_| text::fold(name) == "lead"))
+        find(&self.roles, name)
+            .or_else(|| self.role_of(self.agent_called(name)?))
+            .or_else(|| self.role_of(&self.lead).filter(|_| text::fold(name) == "lead"))
     }
 
     /// The agent that goes by this name: a role's one agent goes by the role's.
     pub fn find_agent(&self, name: &str) -> Option<&AgentName> {
-        self.find_role(name)?.agents.first()
+        let only = self.find_role(name).filter(|role| role.agents.len() == 1).and_then(|role| role.agents.first());
+        only.or_else(|| self.agent_called(name))
     }
 
+    fn agent_called(&self, name: &str) -> Option<&AgentName> {
+        self.agents().find(|agent| text::fold(agent.as_str()) == text::fold(name))
+    }
+
+    /// Whether the agent is to have a worktree to itself.
+    pub fn works_alone(&self, agent: &AgentName) -> bool {
+        self.workspace == WorkspaceKind::Worktrees && self.role_of(agent).is_some_and(|role| !role.writes.is_empty())
+    }
+
+    /// One of several agents of a role goes by its name.
     pub fn title<'a>(&'a self, agent: &'a AgentName) -> &'a str {
-        self.role_of(agent).map_or(agent.as_str(), |role| &role.title)
+        self.role_of(agent).filter(|role| role.agents.len() == 1).map_or(agent.as_str(), |role| &role.title)
     }
 
     pub fn role_title<'a>(&'a self, name: &'a RoleName) -> &'a str {
@@ -172,7 +188,8 @@ impl Config {
     pub fn policy(&self, agent: &AgentName) -> Policy<'_> {
         let role = self.role_of(agent);
         Policy {
-            root: &self.root,
+            root: self.root.clone(),
+            fence: None,
             boards: [&self.whiteboard, &self.discussions],
             team_files: &self.own_files,
             archive: &self.archive,
@@ -185,17 +202,14 @@ impl Config {
         }
     }
 
-    /// The absolute paths that no agent may edit.
-    pub fn protected_paths(&self) -> impl Iterator<Item = PathBuf> {
-        self.own_files
-            .iter()
-            .chain([&self.whiteboard, &self.discussions, &self.archive])
-            .map(|path| self.root.join(path))
+    /// The paths that no agent may edit, in the project's root or a worktree's.
+    pub fn protected_paths<'a>(&'a self, root: &'a Path) -> impl Iterator<Item = PathBuf> + 'a {
+        self.own_files.iter().chain([&self.whiteboard, &self.discussions, &self.archive]).map(|path| root.join(path))
     }
 
     /// The folders in which teamctl replaces files.
     pub fn written_folders(&self) -> BTreeSet<PathBuf> {
-        let folders = self.protected_paths().filter_map(|path| path.parent().map(PathBuf::from));
+        let folders = self.protected_paths(&self.root).filter_map(|path| path.parent().map(PathBuf::from));
         folders.filter(|folder| folder.starts_with(&self.root)).collect()
     }
 
@@ -208,7 +222,13 @@ impl Config {
             let templates =
                 ["prompt.md", "phrases.toml"].map(|name| config.templates.get(name).map(|source| &source.text));
             let team = (&config.lead, config.language, config.unattended, &config.whiteboard, &config.discussions);
-            (role, connections.collect::<Vec<_>>(), templates, team)
+            // How many agents fill its role is a matter of the roster.
+            (
+                role.map(|role| Role { agents: Vec::new(), ..role.clone() }),
+                connections.collect::<Vec<_>>(),
+                templates,
+                team,
+            )
         }
         shape(self, agent) == shape(other, agent)
     }
@@ -224,13 +244,16 @@ impl Config {
             ("notify", self.notify != other.notify),
             ("verify", self.verify.commands != other.verify.commands),
             ("verify_timeout", self.verify.time_limit != other.verify.time_limit),
+            ("copy", self.copy != other.copy),
+            ("setup", self.setup != other.setup),
             ("checkpoints", self.checkpoints != other.checkpoints),
         ];
         keys.into_iter().filter(|(_, differs)| *differs).map(|(key, _)| key.into()).collect()
     }
 
     pub fn same_roster(&self, other: &Self) -> bool {
-        let member = |role: &Role| (role.name.clone(), role.title.clone(), role.duty.clone(), role.depends_on.clone());
+        let member =
+            |role: &Role| (role.agents.clone(), role.title.clone(), role.duty.clone(), role.depends_on.clone());
         self.roles.iter().map(member).eq(other.roles.iter().map(member))
     }
 

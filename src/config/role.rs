@@ -11,7 +11,7 @@ use crate::{
     claude::{AgentFile, Profile, Rule, Toolset},
     error::suggest,
     guard::Scope,
-    model::RoleName,
+    model::{AgentName, RoleName, WorkspaceKind},
     text,
 };
 use std::path::{Path, PathBuf};
@@ -35,7 +35,13 @@ struct RoleSource {
 }
 
 impl Reader<'_> {
-    pub fn roles(&mut self, mut nodes: Vec<(Text, &Node)>, defaults: &RoleTable, lead: Option<&Text>) -> Roles {
+    pub fn roles(
+        &mut self,
+        mut nodes: Vec<(Text, &Node)>,
+        defaults: &RoleTable,
+        lead: Option<&Text>,
+        workspace: WorkspaceKind,
+    ) -> Roles {
         if nodes.is_empty() {
             self.error(0..0, "the team has no roles", "add a table such as [roles.pm], or start from `teamctl init`");
         }
@@ -66,7 +72,34 @@ impl Reader<'_> {
                 }
             }
         }
+        for (at, source) in sources.iter().enumerate() {
+            let agents = self.agents(source, &roles.list[at], &roles, workspace);
+            roles.list[at].agents = agents;
+        }
         roles
+    }
+
+    /// The lead is one, whatever `[defaults]` says.
+    fn agents(&mut self, source: &RoleSource, role: &Role, roles: &Roles, workspace: WorkspaceKind) -> Vec<AgentName> {
+        let (name, is_lead) = (&role.name, role.name == roles.lead);
+        let given = if is_lead { &source.own.count } else { &source.merged.count };
+        let Some(count) = given.as_ref().filter(|count| *count.get_ref() > 1) else { return role.agents.clone() };
+        let others: usize = roles.list.iter().map(|role| role.agents.len()).sum::<usize>() - 1;
+        let names: Vec<_> = (1..=ROLE_LIMIT.min(*count.get_ref())).map(|number| format!("{name}-{number}")).collect();
+        let (cause, hint) = match names.iter().find(|agent| find(&roles.list, agent).is_some()) {
+            _ if is_lead => (format!("`{name}` is the lead, and a team has one"), "remove `count`"),
+            _ if count.get_ref().saturating_add(others) > ROLE_LIMIT => {
+                (format!("the team would have more than {ROLE_LIMIT} agents, which is the limit"), "lower `count`")
+            }
+            _ if workspace == WorkspaceKind::Shared && !role.writes.is_empty() => (
+                format!("several agents of `{name}` would overwrite each other in one tree"),
+                "set workspace = \"worktrees\" under [team]",
+            ),
+            Some(taken) => (format!("`{taken}` would name both a role and an agent of `{name}`"), "rename that role"),
+            None => return names.iter().map(|name| name.as_str().into()).collect(),
+        };
+        self.error(count.span(), cause, hint);
+        role.agents.clone()
     }
 
     fn role_source(&mut self, key: Text, node: &Node, defaults: &RoleTable) -> RoleSource {
@@ -157,7 +190,7 @@ impl Reader<'_> {
         tag.into()
     }
 
-    fn scope(&mut self, patterns: &[Text]) -> Scope {
+    pub fn scope(&mut self, patterns: &[Text]) -> Scope {
         for pattern in patterns {
             if let Err(cause) = Scope::check(pattern.get_ref()) {
                 let hint = "write it as in .gitignore, relative to the project: \"src/**\", \"!tests/**\"";

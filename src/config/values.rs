@@ -2,7 +2,7 @@
 
 use crate::{
     claude::{Effort, PermissionMode},
-    model::Language,
+    model::{Language, WorkspaceKind},
     text,
 };
 use serde_json::json;
@@ -30,6 +30,7 @@ pub enum Kind {
     Texts,
     Flag,
     Number,
+    Count,
     Choice(&'static [&'static str]),
     /// A table whose values are texts.
     Map,
@@ -42,6 +43,7 @@ impl Kind {
             Self::Texts => "a list of texts".into(),
             Self::Flag => "true or false".into(),
             Self::Number => "a number".into(),
+            Self::Count => "a whole number from 1".into(),
             Self::Choice(choices) => format!("one of {}", choices.join(", ")),
             Self::Map => "a table of texts".into(),
         }
@@ -53,6 +55,7 @@ impl Kind {
             Self::Texts => "[\"…\", \"…\"]".into(),
             Self::Flag => "true".into(),
             Self::Number => "20".into(),
+            Self::Count => "3".into(),
             Self::Choice(choices) => format!("\"{}\"", choices[0]),
             Self::Map => "{ name = \"…\" }".into(),
         }
@@ -64,6 +67,7 @@ impl Kind {
             Self::Texts => json!({"type": "array", "items": {"type": "string"}}),
             Self::Flag => json!({"type": "boolean"}),
             Self::Number => json!({"type": "number", "exclusiveMinimum": 0}),
+            Self::Count => json!({"type": "integer", "minimum": 1}),
             Self::Choice(choices) => json!({"type": "string", "enum": choices}),
             Self::Map => json!({"type": "object", "additionalProperties": {"type": "string"}}),
         }
@@ -162,6 +166,16 @@ impl Value for Amount {
     }
 }
 
+impl Value for Spanned<usize> {
+    const KIND: Kind = Kind::Count;
+
+    fn read(node: &Node) -> Result<Self, Problem> {
+        let count =
+            node.get_ref().as_integer().and_then(|count| usize::from_str_radix(count.as_str(), count.radix()).ok());
+        count.filter(|count| *count > 0).map(|count| Spanned::new(node.span(), count)).ok_or(Problem::WrongKind)
+    }
+}
+
 /// A time from a second to a day.
 #[derive(Clone, Copy)]
 pub struct Wait(pub Duration);
@@ -188,6 +202,7 @@ trait Choice: VariantNames + std::str::FromStr + fmt::Display {}
 
 impl Choice for Language {}
 impl Choice for Effort {}
+impl Choice for WorkspaceKind {}
 impl Choice for PermissionMode {}
 
 impl<T: Choice> Value for T {

@@ -27,6 +27,10 @@ impl Engine {
     ) -> Work<(HookOutput<String>, Option<DeliveredContext>)> {
         let caller = |subagent: &Option<String>| Caller { agent: agent.clone(), subagent: subagent.clone() };
         match report {
+            Report::ToolStarting { .. } if self.team().site().is_some() && !self.team().folder_of(agent).exists() => {
+                self.observe(|team| team.tree_has_gone(agent));
+                Work::Done((HookOutput::Refuse(self.renderer().say(&Refusal::TreeGone)), None))
+            }
             Report::ToolStarting { call, subagent } if call.reach != Reach::Nothing => {
                 let caller = caller(&subagent);
                 self.before_call(agent, call).map(self, move |engine, (call, has_checkpoint)| {
@@ -34,7 +38,7 @@ impl Engine {
                     let answer = engine.report(&caller.agent, launch, Report::ToolStarting { call, subagent });
                     // With no checkpoint from before it, the call would be blamed for whatever had changed by then.
                     if has_checkpoint && reach != Reach::Reading && !matches!(answer.0, HookOutput::Refuse(_)) {
-                        engine.checkpoints.with_calls(|calls| calls.open(caller, reach));
+                        engine.with_calls(&caller.agent.clone(), |calls| calls.open(caller, reach));
                     }
                     answer
                 })
@@ -48,7 +52,7 @@ impl Engine {
                 let caller = caller(&ask.subagent);
                 let answer = self.report(agent, launch, report);
                 let waits = matches!(answer.0, HookOutput::Wait(ask) if self.team().open_ask(ask).is_some());
-                self.checkpoints.with_calls(|calls| calls.set_asking(&caller, waits));
+                self.with_calls(agent, |calls| calls.set_asking(&caller, waits));
                 Work::Done(answer)
             }
             _ => Work::Done(self.report(agent, launch, report)),
@@ -65,10 +69,10 @@ impl Engine {
         self.set_clock();
         match (&report, self.team().is_blocked(agent)) {
             (Report::Activity(ReportedActivity::Blocked(_)), false) => {
-                self.checkpoints.with_calls(|calls| calls.set_blocked(agent, true))
+                self.with_calls(agent, |calls| calls.set_blocked(agent, true))
             }
             (Report::Activity(ReportedActivity::Idle | ReportedActivity::Working(_)) | Report::Exited(_), true) => {
-                self.checkpoints.with_calls(|calls| calls.end_asking(agent))
+                self.with_calls(agent, |calls| calls.end_asking(agent))
             }
             _ => {}
         }

@@ -4,13 +4,16 @@ use super::{Engine, boards::Boards};
 use crate::{
     error::{Error, Result},
     files,
-    model::{Actor, BoardFile, Selection},
+    model::{Actor, BoardFile, Selection, Time},
     text, tree,
 };
 use std::{
     fs,
     path::{Path, PathBuf},
 };
+
+/// In the archive of a run with a branch: a description for a pull request.
+pub const PULL_REQUEST: &str = "pull-request.md";
 
 impl Engine {
     /// Each step can be repeated, and the run is forgotten only when all are done.
@@ -27,12 +30,22 @@ impl Engine {
         let changes = self.team().review(Selection::Run(None)).ok().filter(|_| self.team().run().started().is_some());
         // A store that is lost or damaged must not keep the run from ending.
         let changed = tree::files(&self.project.checkpoints(), &changes.unwrap_or_default().diffed).unwrap_or_default();
-        let retrospective = self.team().retrospective(log.into_iter().map(|(_, entry)| entry).collect(), changed);
+        let (landed, saved) = self.put_away();
+        let (branch, landed) = landed.unzip();
+        let mut retrospective =
+            self.team().retrospective(log.into_iter().map(|(_, entry)| entry).collect(), landed.unwrap_or(changed));
+        if let Some(figures) = retrospective.runs.last_mut() {
+            figures.branch = branch.clone();
+            figures.saved = saved;
+        }
         if self.project.checkpoints().exists() {
-            let _ = self.open_store().and_then(|(store, _)| store.end_run());
+            let _ = self.open_store().and_then(|store| store.end_run());
         }
         let folder = self.project.root.join(folder);
         files::write(&folder.join("retro.md"), &self.renderer().retro(&retrospective))?;
+        if branch.is_some() {
+            files::write(&folder.join(PULL_REQUEST), &self.renderer().pull_request(&retrospective))?;
+        }
         self.move_board(BoardFile::Whiteboard, &folder.join("WHITEBOARD.md"))?;
         self.move_board(BoardFile::Discussions, &folder.join("DISCUSSIONS.md"))?;
 
@@ -67,12 +80,16 @@ impl Engine {
     /// Such as `team-runs/2027-01-02-add-a-button`.
     fn new_folder(&self) -> PathBuf {
         let run = self.team().run();
-        let goal: String = text::fold(run.goal().unwrap_or_default()).chars().take(40).collect();
-        let words = goal.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-        let date = text::local_time(run.started().unwrap_or(self.team().now().wall), "%F");
-        let name = words.fold(date, |name, word| name + "-" + word);
+        let name = run_name(run.started().unwrap_or(self.team().now().wall), run.goal());
         let mut folders =
             (1..).map(|n| self.config().archive.join(if n == 1 { name.clone() } else { format!("{name}-{n}") }));
         folders.find(|folder| !self.project.root.join(folder).exists()).unwrap_or_default()
     }
+}
+
+/// Such as `2027-01-02-add-a-button`.
+pub(super) fn run_name(started: Time, goal: Option<&str>) -> String {
+    let goal: String = text::fold(goal.unwrap_or_default()).chars().take(40).collect();
+    let words = goal.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    words.fold(text::local_time(started, "%F"), |name, word| name + "-" + word)
 }

@@ -25,7 +25,7 @@ pub fn untrusted(project: &Project, config: &Config) -> Vec<Grant> {
 
 /// A team file that changed while an agent's command was running is not taken for the user's edit.
 pub(super) fn stray_edits(changes: &Changes, config: &Config) -> impl Iterator<Item = Grant> {
-    changes.strays().filter_map(|change| {
+    changes.strays().filter(|change| change.tree.is_none()).filter_map(|change| {
         let is_own = |file: &&FileChange| config.own_files.iter().any(|own| Path::new(&file.path).starts_with(own));
         let files = Some(FileList::of(change.files.iter().filter(is_own), 0)).filter(|files| !files.is_empty())?;
         let (id, by) = (change.id, change.author());

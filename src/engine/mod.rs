@@ -20,9 +20,12 @@ mod simulation;
 mod subscription;
 mod survivors;
 mod work;
+mod workspace;
 
+pub use archive::PULL_REQUEST;
 pub use audit::audit_boards;
 pub use consent::untrusted;
+pub use review::{changed_files, patches};
 pub use setup::load_setup;
 pub use subscription::Subscription;
 pub use survivors::{end_survivors, has_survivors};
@@ -43,7 +46,6 @@ use crate::{
     store::Store,
     team::{Effect, Outcome, Run, SavedAgents, Stored, Team},
     text,
-    tree::Calls,
     view::{Done, NeedView, Reply, Status},
 };
 use boards::{BoardEditor, Boards};
@@ -77,7 +79,7 @@ impl Engine {
             files::remove_leftovers(&folder);
         }
         let boards = Boards::recall(ledger.observe());
-        let checkpoints = Checkpoints::new(&project, &setup.config);
+        let checkpoints = Checkpoints::default();
         let renderers = Rc::new(Renderers::new(setup.config));
         let edits = Edits::new(setup.sources);
         Ok(Self { project, ledger, boards, checkpoints, renderers, edits, opened: Instant::now(), _lock: lock })
@@ -117,7 +119,7 @@ impl Engine {
         }
         let actor = actor.clone();
         self.before_operation(&actor, &op).and_then(self, move |engine, ()| match engine.decide(&actor, &op) {
-            Ok((Outcome::Undo { blame, dry_run }, _)) => engine.undo(&actor, blame, dry_run),
+            Ok((Outcome::Undo { blame, dry_run }, _)) => engine.undo(&actor, &blame, dry_run),
             Ok((Outcome::Diff(review), _)) => engine.diff_for_agent(*review),
             decided => Work::Done(decided.and_then(|(outcome, told)| engine.reply(&actor, outcome, &told))),
         })
@@ -184,11 +186,7 @@ impl Engine {
             Outcome::Done { answer: Answer::Approved { rules, .. }, .. } if !rules.is_empty() => Some(TEAM_FILE),
             _ => None,
         };
-        if let Some((file, tree)) = written.zip(self.checkpoints.tree()) {
-            // If this fails, the next checkpoint sees the edit.
-            let _ = tree.record_users_edit(&self.project.root.join(file));
-            self.take_changes();
-        }
+        written.into_iter().for_each(|file| self.record_users_edit(file));
         Ok((outcome, self.team().told_since(mark)))
     }
 
@@ -309,16 +307,11 @@ impl Engine {
         let may_write =
             || self.team().is_running() || consent::need_consent_to_write(&self.project, self.config()).is_ok();
         let repair = repair && may_write();
-        // After a crash, calls may be on record that were running when a board changed.
-        let tree = if self.boards.is_unseen() && Calls::load(self.project.open_calls()).has_left_over() {
-            self.tree()
-        } else {
-            self.checkpoints.tree().cloned()
-        };
+        let trees = self.trees_with_calls();
         let mut files = FileJournal::default();
         let (team, renderer) = (self.ledger.observe(), self.renderers.for_agents());
         let mut editor = BoardEditor { boards: &mut self.boards, team, files: &mut files, renderer };
-        let strays = tree.map(|tree| editor.hold_strays(&tree)).unwrap_or_default();
+        let strays = trees.map(|(own, calling)| editor.hold_strays(&own, &calling)).unwrap_or_default();
         editor.look(repair);
         files.keep();
         if strays > 0 {

@@ -5,7 +5,7 @@ use crate::{
     briefing, config,
     config::{Config, Setup, Sources},
     error::{Error, Result},
-    model::{Actor, AgentName, RestartLoss},
+    model::{Actor, AgentName, RestartLoss, WorkspaceKind},
     protocol::Up,
     team::Team,
     text, tree,
@@ -96,11 +96,18 @@ impl Engine {
         self.look_at_boards(false);
         let is_new_run = self.team().run().started().is_none();
         let base = is_new_run.then(|| tree::git::commit(&config.root, "HEAD"));
+        let has_worktrees = config.workspace == WorkspaceKind::Worktrees;
+        let site = (is_new_run && has_worktrees).then(|| self.new_site(goal.as_deref())).transpose()?;
+        if has_worktrees && !is_new_run && !self.team().is_running() {
+            self.project.claim_trees()?;
+            self.repository(self.team().run_id())?.mend_trees();
+        }
         let is_short_of_room =
             self.project.checkpoints().metadata().is_ok_and(|store| store.len() > tree::SIZE_LIMIT / 2);
         let write = self.transact(renderers, |editor| {
             editor.team.adopt(config.clone());
             let written = editor.seed(goal.as_deref())?;
+            site.into_iter().for_each(|site| editor.team.set_site(site));
             editor.team.bring_up(goal);
             if let Some(base) = base {
                 editor.team.set_base(base);
@@ -109,7 +116,7 @@ impl Engine {
             Ok(written)
         })?;
         self.edits = Edits::new(setup.sources.clone());
-        self.checkpoints.adopt(&self.project, config);
+        self.renew_coverages();
         Ok(Plan { write, ..plan })
     }
 }

@@ -52,6 +52,7 @@ pub(super) enum Use<'a> {
     Stages(Vec<&'a str>),
     Commits { takes_index: bool },
     Amends,
+    Branch { name: &'a str, is_new: bool },
 }
 
 pub(super) struct Invocation<'a> {
@@ -123,6 +124,33 @@ impl<'a> Arguments<'a> {
     }
 }
 
+/// What the command does to what all of a repository's worktrees share.
+pub(super) fn shared_uses<'a>(subcommand: &str, rest: &[&'a str]) -> Vec<Use<'a>> {
+    let given = Arguments::of(subcommand, rest);
+    let branch = |name: &&'a str, is_new| Use::Branch { name, is_new };
+    let changes_branches = ['d', 'D', 'm', 'M', 'f'].iter().any(|flag| given.has("", *flag))
+        || given.has_long(&["--delete", "--move", "--force"]);
+    match (subcommand, &given.operands[..]) {
+        _ if given.has_long(&["--help", "-h"]) => Vec::new(),
+        ("stash", ["list" | "show" | "create", ..]) | ("worktree", ["list", ..]) => Vec::new(),
+        ("stash", _) => vec![Use::Harms(GitHarm::SharedStash)],
+        ("worktree" | "update-ref", _) => vec![Use::Harms(GitHarm::OthersBranch)],
+        ("checkout" | "switch", [name, ..]) if given.has_long(&["-b", "-B", "-c", "-C", "--create"]) => {
+            vec![branch(name, true)]
+        }
+        ("checkout" | "switch", [name]) if !given.has("--detach", 'd') && !rest.contains(&"--") => {
+            vec![branch(name, false)]
+        }
+        ("branch", names) if changes_branches => names
+            .iter()
+            .take(if given.has("--force", 'f') { 1 } else { names.len() })
+            .map(|name| branch(name, false))
+            .collect(),
+        ("branch", [name, ..]) if given.options.is_empty() => vec![branch(name, true)],
+        _ => Vec::new(),
+    }
+}
+
 pub(super) fn uses<'a>(subcommand: &str, rest: &[&'a str]) -> Vec<Use<'a>> {
     let given = Arguments::of(subcommand, rest);
     let harms = |harm| vec![Use::Harms(harm)];
@@ -159,7 +187,8 @@ mod tests {
     use crate::guard::effects;
 
     fn harmful(command: &str) -> Vec<GitCommand> {
-        let is_harmful = |command: &GitCommand| matches!(command.action, GitAction::Refused(_));
+        let is_harmful =
+            |command: &GitCommand| matches!(command.action, GitAction::Refused(harm) if harm != GitHarm::SharedStash);
         effects(command, "/nowhere".as_ref()).git.into_iter().filter(is_harmful).collect()
     }
 

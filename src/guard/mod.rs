@@ -11,7 +11,7 @@ mod syntax;
 mod wrappers;
 
 pub use git::CommandPattern;
-pub use policy::Policy;
+pub use policy::{Fence, Policy};
 pub use programs::{effects, programs, target};
 pub use scope::Scope;
 pub use shell::is_simple;

@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 
 /// What one agent may change. Paths are relative to `root`.
 pub struct Policy<'a> {
-    pub root: &'a Path,
+    pub root: PathBuf,
+    /// Set where the agent works in a worktree.
+    pub fence: Option<Fence>,
     pub boards: [&'a Path; 2],
     /// The files and folders that define the team or set up its tools.
     pub team_files: &'a [PathBuf],
@@ -24,6 +26,23 @@ pub struct Policy<'a> {
     pub allowed: Vec<CommandPattern>,
 }
 
+/// Paths are absolute.
+pub struct Fence {
+    /// The top of the agent's worktree.
+    pub own: PathBuf,
+    /// No other agent works in it.
+    pub is_alone: bool,
+    /// The user's checkout, and the folder that has all the worktrees.
+    pub others: [PathBuf; 2],
+}
+
+impl Fence {
+    fn objection(&self, path: &Path) -> Option<Objection> {
+        let is_others = !path.starts_with(&self.own) && self.others.iter().any(|other| path.starts_with(other));
+        is_others.then(|| Objection::OtherTree { path: path.into(), own: self.own.clone() })
+    }
+}
+
 impl Policy<'_> {
     /// The first thing in the call that the agent may not do.
     pub fn objection(&self, call: &ToolCall) -> Option<Objection> {
@@ -37,12 +56,20 @@ impl Policy<'_> {
     }
 
     fn objection_to_git(&self, command: &GitCommand) -> Option<Objection> {
+        let trespass =
+            self.fence.as_ref().zip(command.folder.as_ref()).and_then(|(fence, folder)| fence.objection(folder));
+        let is_alone = self.fence.as_ref().is_some_and(|fence| fence.is_alone);
         let refused = |harm| {
             let command = GitCommand { action: GitAction::Refused(harm), ..command.clone() };
             let is_allowed = self.allowed.iter().any(|pattern| pattern.exempts(&command));
             (!is_allowed).then_some(Objection::Git { subcommand: command.subcommand, harm })
         };
         match &command.action {
+            _ if trespass.is_some() || command.is_elsewhere => trespass,
+            GitAction::Refused(harm @ (GitHarm::SharedStash | GitHarm::OthersBranch)) => {
+                self.fence.as_ref().and_then(|_| refused(*harm))
+            }
+            _ if is_alone => None,
             GitAction::Refused(harm) => refused(*harm),
             GitAction::Stages(targets) if targets.iter().any(|target| self.root.starts_with(&target.path)) => {
                 refused(GitHarm::Sweeps)
@@ -50,19 +77,25 @@ impl Policy<'_> {
             GitAction::Stages(targets) if !self.is_lead => {
                 let others = targets.iter().find(|target| !self.is_all_own(target))?;
                 Some(Objection::StagesOthers {
-                    path: others.path.strip_prefix(self.root).unwrap_or(&others.path).into(),
+                    path: others.path.strip_prefix(&self.root).unwrap_or(&others.path).into(),
                 })
             }
-            GitAction::Stages(_) | GitAction::Commits { .. } | GitAction::Amends => None,
+            GitAction::Stages(_)
+            | GitAction::Commits { .. }
+            | GitAction::Amends
+            | GitAction::Branch { .. }
+            | GitAction::Other => None,
         }
     }
 
     fn is_all_own(&self, target: &Target) -> bool {
-        target.path.starts_with(self.root) && self.objection_to_write(target).is_none()
+        target.path.starts_with(&self.root) && self.objection_to_write(target).is_none()
     }
 
     fn objection_to_write(&self, target: &Target) -> Option<Objection> {
-        let path = target.path.strip_prefix(self.root).ok()?;
+        let Ok(path) = target.path.strip_prefix(&self.root) else {
+            return self.fence.as_ref()?.objection(&target.path);
+        };
         // Removing or moving a folder takes what is in it.
         let touches = |place: &Path| is_within(path, place) || (target.is_folder && is_within(place, path));
         if let Some(board) = self.boards.into_iter().find(|board| touches(board)) {

@@ -147,9 +147,10 @@ impl Reader {
 
     fn git(&mut self, arguments: &[&str], depth: u8) {
         let Some(invocation) = git::invocation(arguments) else { return };
-        if !git::only_reads(&invocation) {
-            self.call.reach = Reach::Anywhere;
+        if git::only_reads(&invocation) {
+            return;
         }
+        self.call.reach = Reach::Anywhere;
         let git::Invocation { folders, subcommand, rest } = invocation;
         let enter = |from: PathBuf, to: &&str| target(&from, to).path;
         let folder = self.folder.clone().zip(folders).map(|(start, folders)| folders.iter().fold(start, enter));
@@ -161,8 +162,17 @@ impl Reader {
             self.run(&words.collect::<Vec<_>>(), depth);
             self.folder = outer;
         }
-        for used in git::uses(subcommand, rest) {
+        let line = [&["git", subcommand], rest].concat().join(" ");
+        let command = GitCommand {
+            subcommand: subcommand.into(),
+            line,
+            folder: folder.clone(),
+            is_elsewhere: false,
+            action: GitAction::Other,
+        };
+        for used in git::uses(subcommand, rest).into_iter().chain(git::shared_uses(subcommand, rest)) {
             let action = match used {
+                Use::Branch { name, is_new } => GitAction::Branch { name: name.into(), is_new },
                 Use::Harms(harm) => GitAction::Refused(harm),
                 Use::Commits { takes_index } => GitAction::Commits { takes_index },
                 Use::Amends => GitAction::Amends,
@@ -171,9 +181,9 @@ impl Reader {
                     GitAction::Stages(known.filter_map(|path| Some(entry(folder.as_deref()?, path))).collect())
                 }
             };
-            let line = [&["git", subcommand], rest].concat().join(" ");
-            self.call.git.push(GitCommand { subcommand: subcommand.into(), line, folder: folder.clone(), action });
+            self.call.git.push(GitCommand { action, ..command.clone() });
         }
+        self.call.git.push(command);
     }
 
     /// The other operands are scripts and sizes, which are no file's name.

@@ -5,11 +5,14 @@ use crate::{
     claude::{self, UserSettings},
     config::{Config, Setup},
     error::{Error, Result},
-    model::{Activity, AgentName, AgentState, op::Subject},
+    model::{
+        Activity, AgentName, AgentState, FileChange, FileChangeKind, FileList, TEAM_FILE, WorkspaceKind, op::Subject,
+    },
     project::Project,
     protocol::{Request, Up},
     supervisor,
     view::{AgentStatus, NeedView, Plan, Remedy, Status},
+    worktree,
 };
 use std::{collections::BTreeSet, path::PathBuf};
 
@@ -17,7 +20,7 @@ use std::{collections::BTreeSet, path::PathBuf};
 pub enum Progress<'a> {
     Planned(&'a Plan),
     Ready(&'a AgentName),
-    Starting(Vec<&'a AgentName>),
+    Starting(Vec<&'a AgentStatus>),
 }
 
 /// The Claude Code to run and its version, if the user's settings let this team run on it.
@@ -27,7 +30,37 @@ pub fn usable_claude(config: &Config) -> Result<(PathBuf, semver::Version)> {
     }
     let sandboxed = config.roles.iter().filter(|role| role.profile.sandbox);
     claude::need_sandbox(&config.root, &sandboxed.map(|role| (&role.name, &role.writes)).collect::<Vec<_>>())?;
+    if config.workspace == WorkspaceKind::Worktrees {
+        worktree::need_usable(&config.root)?;
+        if config.roles.iter().any(|role| role.profile.sandbox && !role.writes.is_empty()) {
+            worktree::need_no_hooks(&config.root)?;
+        }
+    }
     claude::locate()
+}
+
+/// What the user may expect to be in the worktrees, and will not be.
+pub fn worktree_remarks(config: &Config) -> Vec<String> {
+    if config.workspace == WorkspaceKind::Shared {
+        return Vec::new();
+    }
+    // The team's own files are read from the user's checkout.
+    let own = config.roles.iter().filter_map(|role| role.prompt_file.as_deref());
+    let own: Vec<_> =
+        own.chain([TEAM_FILE.as_ref(), &*config.whiteboard, &config.discussions, &config.archive]).collect();
+    let is_own = |path: &PathBuf| own.iter().any(|own| own.starts_with(path) || path.starts_with(own));
+    let left_out = worktree::uncommitted(&config.root).into_iter().filter(|path| !is_own(path));
+    let files: Vec<_> = left_out
+        .map(|path| FileChange { path: path.to_string_lossy().into(), kind: FileChangeKind::Modified })
+        .collect();
+    let uncommitted = (!files.is_empty())
+        .then(|| format!("your uncommitted changes are not in the run: {}", FileList::of(&files, 0)));
+    let environments = config
+        .copy
+        .iter()
+        .filter(|name| worktree::is_python_environment(&config.root.join(name.trim_matches(['/', '*']))));
+    let environments = environments.map(|name| format!("{name} is not copied, since a Python environment would go on using your checkout's code; make one in `setup`"));
+    uncommitted.into_iter().chain(environments).collect()
 }
 
 pub fn dry_run(project: &Project, setup: Setup, goal: Option<String>) -> Result<Plan> {
@@ -77,7 +110,7 @@ pub fn await_ready(project: &Project, expected: &[AgentName], mut show: impl FnM
             }
         }
         let starting: Vec<_> = status.agents.iter().filter(|agent| agent.state == AgentState::Starting).collect();
-        show(Progress::Starting(starting.iter().map(|agent| &agent.name).collect()));
+        show(Progress::Starting(starting.clone()));
         let lead_is_stuck =
             status.agents.iter().any(|agent| agent.lead && !agent.ready && agent.state == AgentState::Blocked);
         if starting.iter().all(|agent| lead_is_stuck && agent.pid.is_none()) {

@@ -51,9 +51,13 @@ pub enum Answer {
         task: TaskId,
         to: AgentName,
         waiting: bool,
+        is_busy: bool,
         stopped: Vec<AgentName>,
     },
     TaskDone {
+        task: TaskId,
+    },
+    TaskQueued {
         task: TaskId,
     },
     Reopened {

@@ -1,7 +1,7 @@
 //! What a message says. Each variant is a phrase of the same name under `[notice]` in phrases.toml.
 
 use super::{
-    ChangeId, Check, CheckReason, FileList,
+    ChangeId, Check, CheckReason, FileList, SavedWork, Setback,
     ids::{AgentName, TaskId, TopicId},
     run::Retro,
     work::{Task, TaskNote},
@@ -67,6 +67,9 @@ pub enum MessageBody {
         history: Vec<TaskNote>,
         #[serde(default)]
         earlier: Vec<Task>,
+        /// What the others are working on in their own trees, with the start of each text.
+        #[serde(default)]
+        others: Vec<(TaskId, AgentName, String)>,
         #[serde(default)]
         from_user: bool,
     },
@@ -151,6 +154,30 @@ pub enum MessageBody {
         files: FileList,
     },
     NoCheckpoints,
+    /// For the owner.
+    SentBack {
+        task: TaskId,
+        setback: Setback,
+    },
+    /// For the lead.
+    HandedOver {
+        task: TaskId,
+        summary: String,
+        files: FileList,
+        waiting: Vec<TaskId>,
+    },
+    SameFiles {
+        other: AgentName,
+        files: Vec<String>,
+    },
+    /// Its tree has been brought up to the tip, and what it had there conflicts.
+    TreeConflicts {
+        files: Vec<String>,
+    },
+    TreeLost,
+    WorkSaved {
+        saved: SavedWork,
+    },
     /// For those who depend on the task's owner.
     TaskResult {
         task: TaskId,

@@ -52,6 +52,8 @@ pub struct GitCommand {
     pub line: String,
     /// Where it runs, if that can be told.
     pub folder: Option<PathBuf>,
+    /// That is in a repository which has none of the project's files.
+    pub is_elsewhere: bool,
     pub action: GitAction,
 }
 
@@ -66,6 +68,13 @@ pub enum GitAction {
     },
     /// It replaces the last commit. That is harmless if the agent made it.
     Amends,
+    /// It makes, moves, deletes or checks out this branch.
+    Branch {
+        name: String,
+        is_new: bool,
+    },
+    /// It may change something, and none of the above.
+    Other,
 }
 
 /// What a git command would do to those who share the tree.
@@ -80,6 +89,10 @@ pub enum GitHarm {
     Sweeps,
     /// It replaces a commit that someone else has made.
     AmendsOthers,
+    /// It works on a branch or a worktree that is someone else's.
+    OthersBranch,
+    /// The stash is one for all worktrees.
+    SharedStash,
 }
 
 /// Why the guard refuses a call. Paths are relative to the project's root.
@@ -88,6 +101,11 @@ pub enum Objection {
     Git {
         subcommand: String,
         harm: GitHarm,
+    },
+    /// This absolute path is in the user's checkout, or in a worktree other than `own`.
+    OtherTree {
+        path: PathBuf,
+        own: PathBuf,
     },
     /// It would stage or commit this file, which the agent may not edit.
     StagesOthers {

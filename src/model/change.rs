@@ -1,6 +1,6 @@
 //! What has changed in the project's files, and whose doing it was. These are stored.
 
-use super::{AgentName, ChangeId, RunId, TaskId, Time};
+use super::{AgentName, ChangeId, CommitId, RunId, TaskId, Time, TreeName};
 use serde::{Deserialize, Serialize};
 
 /// The difference between two checkpoints.
@@ -17,7 +17,12 @@ pub struct Change {
     pub overwrites: bool,
     /// The files whose content could not be kept, before or after.
     pub unkept: Vec<String>,
-    /// These three are the rules' to fill in.
+    /// The worktree that it was made in, if it was in one.
+    pub tree: Option<TreeName>,
+    /// If it is a commit on the run's branch.
+    pub commit: Option<CommitId>,
+    /// The rest is the rules' to fill in. This says that it has left its worktree, for a commit or a branch.
+    pub is_settled: bool,
     pub run: RunId,
     pub task: Option<TaskId>,
     pub undone_by: Option<ChangeId>,
@@ -93,9 +98,22 @@ impl FileList {
 }
 
 impl Change {
-    /// An agent made it, and it has not been undone.
+    /// How many of its files it names.
+    pub const FILES_NAMED: usize = 50;
+
+    pub fn of(blame: Blame, files: &[FileChange]) -> Self {
+        Self {
+            blame,
+            files: files.iter().take(Self::FILES_NAMED).cloned().collect(),
+            file_count: files.len(),
+            overwrites: files.iter().any(|file| file.kind != FileChangeKind::Added),
+            ..Self::default()
+        }
+    }
+
+    /// An agent made it, and it is still where it was made.
     pub fn is_standing_work(&self) -> bool {
-        self.blame.is_work() && self.undone_by.is_none()
+        self.blame.is_work() && self.undone_by.is_none() && !self.is_settled
     }
 
     pub fn file_list(&self) -> FileList {
@@ -116,11 +134,21 @@ pub enum Selection {
 /// What an undo has done, or would do.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Undone {
-    /// The change that it has made itself.
-    pub change: Option<ChangeId>,
+    /// The changes that it has made itself: one for each place.
+    pub changes: Vec<ChangeId>,
     pub files: Vec<FileChange>,
     /// Files that stay as they are, since a version of theirs was not kept.
     pub left: Vec<String>,
     /// If there are any, nothing has been changed.
     pub conflicts: Vec<String>,
+}
+
+impl Undone {
+    pub fn and(mut self, other: Self) -> Self {
+        self.changes.extend(other.changes);
+        self.files.extend(other.files);
+        self.left.extend(other.left);
+        self.conflicts.extend(other.conflicts);
+        self
+    }
 }

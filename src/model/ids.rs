@@ -79,6 +79,19 @@ names! {
     RoleName,
     /// An agent is a process that fills a role. It has a conversation, a mailbox and tasks.
     AgentName,
+    /// A worktree of the run's.
+    TreeName,
+    CommitId,
+}
+
+impl CommitId {
+    pub fn parent(&self) -> Self {
+        format!("{self}^").as_str().into()
+    }
+
+    pub fn short(&self) -> &str {
+        self.0.get(..8).unwrap_or(&self.0)
+    }
 }
 
 /// Whoever sends, receives or asks.

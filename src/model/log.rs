@@ -1,7 +1,7 @@
 //! The record of what happened.
 
 use super::{
-    AskId, AskKind, Change, Check, Verdict,
+    AskId, AskKind, Change, Check, Setback, TreeName, Verdict,
     body::MessageBody,
     call::Objection,
     ids::{Actor, TaskId, Time, TopicId},
@@ -96,6 +96,22 @@ pub enum LogEvent {
         ask: AskId,
         verdict: Verdict,
     },
+    TaskQueued(TaskId),
+    TaskLanded(TaskId),
+    TaskHandedOver {
+        task: TaskId,
+        summary: String,
+    },
+    TaskSentBack {
+        task: TaskId,
+        setback: Setback,
+    },
+    LandingStuck(String),
+    TreeStep {
+        tree: TreeName,
+        words: String,
+    },
+    TreeFailed(String),
     Changed(Change),
     Checked(Check),
     CheckpointFailed(String),

@@ -19,6 +19,7 @@ mod report;
 mod run;
 mod status;
 mod work;
+mod workspace;
 
 pub use answer::{Answer, Told};
 pub use ask::{Ask, AskBody, AskKind, Denial, Question, Verdict};
@@ -28,8 +29,8 @@ pub use change::{Blame, Change, FileChange, FileChangeKind, FileList, Selection,
 pub use check::{Check, CheckReason, CommandResult, GoalResult};
 pub use frame::{Colour, Frame, Look, Modes, Row, Size};
 pub use ids::{
-    Actor, Address, AgentName, AskId, BatchId, BoardFile, ChangeId, EntryId, JobId, Language, LaunchId, LessonId,
-    MessageId, Now, ProcessId, Revision, RoleName, RunId, TEAM_FILE, TaskId, Time, TopicId, TreeId,
+    Actor, Address, AgentName, AskId, BatchId, BoardFile, ChangeId, CommitId, EntryId, JobId, Language, LaunchId,
+    LessonId, MessageId, Now, ProcessId, Revision, RoleName, RunId, TEAM_FILE, TaskId, Time, TopicId, TreeId, TreeName,
 };
 pub use job::{ExitCause, Job, JobEnd};
 pub use log::{LogEntry, LogEvent, LogKind, LogPosition, PendingLogEntry};
@@ -44,3 +45,7 @@ pub use report::{
 pub use run::{Figures, Lesson, LessonScope, Retro, Retrospective};
 pub use status::{Activity, AgentState, CHATTER_LIMIT, Death, FinishProgress, Pause, RestartLoss};
 pub use work::{BoardEdit, BoardLine, Entry, NoteKind, Remark, Section, Task, TaskNote, TaskState, Topic};
+pub use workspace::{
+    Landing, LandingEnd, LandingOrder, SavedWork, Setback, Site, TaskCommit, TreeOrder, TreeReport, TreeWish,
+    WorkspaceKind,
+};

@@ -13,6 +13,8 @@ use std::sync::Arc;
 pub enum Need {
     Agent(AgentName, AgentNeed),
     Ask(Arc<Ask>),
+    /// A tree cannot be made ready, or nothing can land.
+    Workspace(Error),
     /// A board file cannot be used, and its last good copy is being served.
     BoardFile(Error),
     /// The agents go on, and what they change may be lost.

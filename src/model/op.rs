@@ -68,7 +68,8 @@ operations! {
     BoardAccept {}
 
     TaskAssign { to: String, text: String, after: Option<Vec<TaskId>> }
-    TaskDone { task: TaskId, summary: String }
+    /// `red` is listed only where work lands through the merge queue.
+    TaskDone { task: TaskId, summary: String, #[serde(default)] red: bool }
     TaskReopen { task: TaskId, reason: String }
     TaskCancel { task: TaskId }
 

@@ -2,7 +2,7 @@
 //! and what to do instead.
 
 use super::{
-    AskId, ChangeId, RunId,
+    AskId, ChangeId, FileList, RunId,
     ids::{Actor, AgentName, EntryId, LessonId, RoleName, TaskId, TopicId},
     op::{OpKind, Subject},
     work::TaskState,
@@ -154,6 +154,34 @@ pub enum Refusal {
         reason: Option<String>,
     },
     NobodyThere,
+    /// The name is that of a role with these agents.
+    SeveralAgents {
+        name: String,
+        agents: Vec<AgentName>,
+    },
+    Landing {
+        task: TaskId,
+    },
+    Unlanded {
+        agent: AgentName,
+        files: FileList,
+    },
+    Settled {
+        change: ChangeId,
+        task: Option<TaskId>,
+    },
+    OtherWorkspace {
+        has_worktrees: bool,
+    },
+    OtherTree {
+        path: String,
+        own: String,
+    },
+    SharedStash,
+    OthersBranch {
+        command: String,
+    },
+    TreeGone,
     Paused,
     OverBudget {
         cost_usd: f64,

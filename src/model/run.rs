@@ -1,7 +1,7 @@
 //! What a finished run leaves. The types that serialise are stored.
 
 use super::{
-    Check, FileChange, GoalResult,
+    Check, FileChange, GoalResult, SavedWork,
     ids::{AgentName, LessonId, RoleName, Time},
     log::LogEntry,
     message::Message,
@@ -59,6 +59,9 @@ pub struct Figures {
     pub cost_usd: f64,
     /// What the lead reported, if it did.
     pub met: Option<bool>,
+    /// Where its work has landed, and where the rest is.
+    pub branch: Option<String>,
+    pub saved: Vec<SavedWork>,
 }
 
 /// All that retro.md is made from.
@@ -73,6 +76,7 @@ pub struct Retrospective {
     pub checks: Vec<Check>,
     pub answers: Vec<Retro>,
     pub lessons: Vec<Lesson>,
+    pub done: Vec<Task>,
     pub unfinished: Vec<Task>,
     /// What agents wrote to the user, and the user has not read.
     pub unread: Vec<Message>,

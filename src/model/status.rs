@@ -33,6 +33,8 @@ pub enum Activity {
     /// It is taking so long to start that it may be showing a dialog that reports nothing.
     LateToStart,
     Restarting,
+    /// Its worktree is being made ready, with this step if it is a slow one.
+    Preparing(String),
     /// Its process is being ended for good.
     Stopping,
     NoProgress,
@@ -51,6 +53,8 @@ pub enum Death {
     Unguarded,
     /// It has used up its restarts. This was its last end.
     Repeated(ExitCause),
+    /// Its worktree could not be made ready, for this reason.
+    NoTree(String),
 }
 
 /// Why a changed agent is not restarted yet, though its turn is over.

@@ -1,6 +1,9 @@
 //! Entries, topics and tasks.
 
-use super::ids::{Actor, AgentName, EntryId, Revision, TaskId, TopicId};
+use super::{
+    CommitId, RoleName, Setback,
+    ids::{Actor, AgentName, EntryId, Revision, TaskId, TopicId},
+};
 use serde::{Deserialize, Serialize};
 
 /// A line of the board, as it stands in the file.
@@ -88,6 +91,18 @@ pub struct Task {
     pub after: Vec<TaskId>,
     /// Its reports and corrections, oldest first.
     pub history: Vec<TaskNote>,
+    /// Its owner's role. While it waits for any free agent of that role, `owner` is the role's name.
+    #[serde(default)]
+    pub role: Option<RoleName>,
+    /// The rest is for a run with worktrees. This counts how often it has landed.
+    #[serde(default)]
+    pub landings: usize,
+    /// Its work, while that is in no tree and has not landed.
+    #[serde(default)]
+    pub handed: Option<CommitId>,
+    /// Why its last report did not land.
+    #[serde(default)]
+    pub setback: Option<Setback>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -105,13 +120,32 @@ pub enum NoteKind {
 }
 
 impl Task {
+    pub fn new(id: TaskId, owner: AgentName, text: String) -> Self {
+        let state = TaskState::Waiting;
+        Self {
+            id,
+            owner,
+            author: None,
+            text,
+            state,
+            after: Vec::new(),
+            history: Vec::new(),
+            role: None,
+            landings: 0,
+            handed: None,
+            setback: None,
+        }
+    }
+
     pub fn corrections(&self) -> impl Iterator<Item = &TaskNote> {
         self.history.iter().filter(|note| note.kind == NoteKind::Correction)
     }
 
     /// The report that stands, if the task is done.
     pub fn result(&self) -> Option<&TaskNote> {
-        self.history.last().filter(|note| note.kind == NoteKind::Report && self.state == TaskState::Done)
+        self.history.last().filter(|note| {
+            note.kind == NoteKind::Report && matches!(self.state, TaskState::Done | TaskState::HandedOver)
+        })
     }
 }
 
@@ -122,13 +156,17 @@ pub enum TaskState {
     /// A task in `after` is not done, or the lead has yet to look at its report.
     Waiting,
     Open,
+    /// Its work fails the check on purpose, and lands with that of a task that comes after it.
+    #[serde(rename = "handed_over")]
+    #[strum(to_string = "handed over")]
+    HandedOver,
     Done,
     Cancelled,
 }
 
 impl TaskState {
     pub fn is_unfinished(self) -> bool {
-        matches!(self, Self::Waiting | Self::Open)
+        matches!(self, Self::Waiting | Self::Open | Self::HandedOver)
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod identity;
 mod lock;
+mod trees;
 mod trust;
 
 pub use identity::known;
@@ -43,6 +44,7 @@ impl Project {
     /// The nearest folder with a team.toml, or with a team that still runs though its team.toml is gone.
     pub fn find(start: &Path) -> Result<Self> {
         let start = files::resolve(&std::path::absolute(start).map_err(|error| Error::io("open", start, error))?);
+        let start = trees::owner(&start)?.unwrap_or(start);
         let home = xdg()?.state_dir().unwrap_or_default();
         for folder in start.ancestors() {
             let project = Self::at(folder, &home);
@@ -88,8 +90,13 @@ impl Project {
     }
 
     /// Where the tool calls that are running are written down.
-    pub fn open_calls(&self) -> PathBuf {
-        self.state.join("calls.json")
+    pub fn open_calls(&self, tree: Option<&str>) -> PathBuf {
+        self.state.join(tree.map_or("calls.json".into(), |tree| format!("calls-{tree}.json")))
+    }
+
+    /// It is no agent's, so the supervisor turns away whoever has it.
+    pub fn job_token(&self) -> String {
+        format!("{}-job", self.id)
     }
 
     /// How the mark in the environment of every agent of this project begins.

@@ -1,11 +1,10 @@
 //! Collecting the supervisor's children as they end.
 //!
-//! It adopts orphans, so it has to wait for any child at all. Nothing else in the process may wait for one: whoever
-//! starts a child asks here for its exit.
+//! It adopts orphans, so it has to wait for any child at all. So whoever starts a child asks here for its exit, or
+//! runs it through `processes::output_within`.
 
-use crate::model::ExitCause;
-use rustix::process::{WaitOptions, wait};
-use std::collections::BTreeMap;
+use crate::{model::ExitCause, terminal::processes};
+use std::{collections::BTreeMap, os::unix::process::ExitStatusExt};
 use tokio::sync::oneshot;
 
 #[derive(Default)]
@@ -23,10 +22,9 @@ impl Children {
 
     /// Collects every child that has ended.
     pub fn reap(&mut self) {
-        while let Ok(Some((pid, status))) = wait(WaitOptions::NOHANG) {
-            let Some(waiter) = self.expected.remove(&(pid.as_raw_pid() as u32)) else { continue };
-            let cause = status.terminating_signal().map(ExitCause::Signal);
-            let _ = waiter.send(cause.unwrap_or(ExitCause::Status(status.exit_status().unwrap_or_default())));
-        }
+        processes::reap(|pid, status| {
+            let cause = status.signal().map_or(ExitCause::Status(status.code().unwrap_or_default()), ExitCause::Signal);
+            self.expected.remove(&pid).map(|waiter| waiter.send(cause)).is_some()
+        });
     }
 }

@@ -44,7 +44,14 @@ impl Supervisor {
         let held = held.filter(|(output, _)| *output != HookOutput::Pass);
         let (output, delivered) = match held {
             Some(answer) => answer,
-            None => connection.writer.hold_for(self.complete(|engine| engine.hook(agent, launch, report))).await,
+            None => {
+                let is_call = matches!(report, Report::ToolStarting { .. });
+                let answer = async {
+                    self.until(|state| !is_call || !state.engine.team().is_tree_busy(agent)).await;
+                    self.complete(|engine| engine.hook(agent, launch, report)).await
+                };
+                connection.writer.hold_for(answer).await
+            }
         };
         if let HookOutput::Wait(ask) = output {
             let answer = self.await_answer(connection, agent, launch, ask).await;

@@ -70,7 +70,7 @@ impl JobProgram {
             .process_group(0);
         command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
         if self.rights == Rights::None {
-            command.env(crate::protocol::TOKEN_VARIABLE, format!("{}-job", project.id));
+            command.env(crate::protocol::TOKEN_VARIABLE, project.job_token());
         }
         let pid = command.spawn()?.id();
         Ok(RunningJob { program: self, head: processes::identify_child(pid), mark, output })
@@ -97,7 +97,7 @@ impl RunningJob {
         }
         let _ = timeout(DRAIN_PATIENCE, reading).await;
         let output = String::from_utf8_lossy(&Vec::from(tail.take())).into_owned();
-        JobEnd { cause, output: text::clean(&anstream::adapter::strip_str(&output).to_string()) }
+        JobEnd { cause, output: text::without_colour(&output) }
     }
 }
 

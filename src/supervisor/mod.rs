@@ -14,6 +14,7 @@ mod jobs;
 mod meter;
 mod process;
 mod start;
+mod trees;
 mod viewer;
 mod watcher;
 mod wire;

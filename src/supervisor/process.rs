@@ -4,7 +4,10 @@ use super::{State, Supervisor, meter::Meter};
 use crate::{
     claude::{self, Recipe, UserSettings},
     error::{Error, Result},
-    model::{Actor, AgentName, ExitCause, InboxBatch, LaunchId, ProcessId, Refusal, Report, ReportedActivity, Size},
+    model::{
+        Actor, AgentName, BoardFile, ExitCause, InboxBatch, LaunchId, ProcessId, Refusal, Report, ReportedActivity,
+        Size,
+    },
     protocol::{SOCKET_VARIABLE, TOKEN_VARIABLE},
     team::Effect,
     terminal::{
@@ -74,6 +77,9 @@ impl Supervisor {
             }
             Effect::StartJob(id, job) => self.start_job(id, &job),
             Effect::Answer { ask, verdict } => self.pass_on_answer(&ask, &verdict),
+            Effect::PrepareTree(order) => drop(spawn_local(self.clone().prepare_tree(order))),
+            Effect::RetireTree(name) => drop(spawn_local(self.clone().retire_tree(name))),
+            Effect::Land(order) => drop(spawn_local(self.clone().land(order))),
             Effect::Check => drop(spawn_local(self.clone().check())),
             Effect::Finish => self.stop(),
         }
@@ -92,23 +98,34 @@ impl Supervisor {
         if project.has_gone() {
             return Err(engine.refuse(&Actor::User, &Refusal::RootGone));
         }
-        let user = UserSettings::read(&project.root, &role.profile.env);
+        let (folder, has_worktrees) = (engine.team().folder_of(agent), engine.team().site().is_some());
+        let user = UserSettings::read(&folder, &role.profile.env);
         user.need_hooks()?;
         let token = format!("{}-{}", project.id, uuid::Uuid::new_v4().simple());
         let mark = format!("{}{agent}:{launch}:", project.mark());
         let recipe = Recipe {
             claude,
             teamctl,
-            root: &project.root,
+            root: &folder,
             launch_folder: project.state.join("agents").join(agent.as_str()),
-            title: format!("{} · {}", role.title, config.name),
+            title: format!("{} · {}", config.title(agent), config.name),
             role: &role.name,
             profile: &role.profile,
             writes: &role.writes,
-            protected: config.protected_paths().chain([project.state.clone()]).collect(),
+            protected: config
+                .protected_paths(&folder)
+                .chain(config.protected_paths(&project.root))
+                .chain([project.state.clone()])
+                .collect(),
+            readable: BoardFile::BOTH
+                .iter()
+                .filter(|_| has_worktrees)
+                .map(|file| project.root.join(config.file(*file)))
+                .collect(),
+            ports: project.ports(engine.team().number_of(agent), has_worktrees),
             unattended: config.unattended,
             user: &user,
-            system_prompt: renderer.prompt(role),
+            system_prompt: renderer.prompt(agent, &folder),
             guard_down: renderer.say(&Refusal::TeamDown),
             resume,
             prompt: prompt.map(|batch| renderer.post(&batch)),
@@ -126,7 +143,7 @@ impl Supervisor {
         };
         let slot = agents.entry(agent.clone()).or_default();
         let spawned = slot.terminal.spawn(recipe.program()?, on_report);
-        let (pid, drained) = spawned.map_err(|error| Error::io("run Claude Code in", &project.root, error))?;
+        let (pid, drained) = spawned.map_err(|error| Error::io("run Claude Code in", &folder, error))?;
         let id = processes::identify_child(pid);
         let has_exited = children.expect(pid);
         let (end, must_end) = oneshot::channel();

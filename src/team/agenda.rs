@@ -6,7 +6,7 @@ use super::{
     stalls::StallStep,
     state::agent::{outbox::RetryStep, process::ProcessStep, startup::StartupStep, turns::TurnStep},
 };
-use crate::model::{Actor, AgentName, Pause};
+use crate::model::{Actor, AgentName, Pause, TreeName};
 use std::time::Duration;
 
 /// Taking a step must change the state so that its rule does not ask for it again.
@@ -17,6 +17,9 @@ pub(super) enum Step {
     EscalateStandstill,
     EndFinishStage,
     StartCheck,
+    PrepareTree(TreeName),
+    RetireTree(TreeName),
+    Land,
 }
 
 pub(super) enum AgentStep {
@@ -62,6 +65,8 @@ impl Team {
     fn agenda(&self) -> impl Iterator<Item = Due<Step>> + use<> {
         let mut agenda = Vec::from_iter(self.next_budget_step());
         agenda.extend(self.next_check_step());
+        agenda.extend(self.next_tree_step());
+        agenda.extend(self.next_landing_step());
         agenda.extend(self.for_each_agent(Self::next_turn_step));
         agenda.extend(self.for_each_agent(Self::next_process_step));
         // A team that is paused or finishing is not expected to make progress.
@@ -88,6 +93,9 @@ impl Team {
             Step::ResumeWithinBudget => self.resume(),
             Step::EscalateStandstill => self.escalate_standstill(),
             Step::StartCheck => self.start_check(),
+            Step::PrepareTree(name) => self.prepare_tree(name),
+            Step::RetireTree(name) => self.retire_tree(name),
+            Step::Land => self.start_landing(),
             Step::EndFinishStage => self.end_finish_stage(),
             Step::Agent(agent, step) => match step {
                 AgentStep::Turn(TurnStep::Close) => self.close_turn(&agent),

@@ -89,14 +89,22 @@ impl Team {
 
     /// `other_names` are what else could have been given, for the refusal.
     pub fn agent_named(&self, name: &str, other_names: &[&str]) -> Ruling<AgentName> {
-        self.config.find_agent(name).cloned().ok_or_else(|| self.unknown_name(name, other_names))
+        self.config.find_agent(name).cloned().ok_or_else(|| match self.config.find_role(name) {
+            Some(role) => Refusal::SeveralAgents { name: role.name.to_string(), agents: role.agents.clone() },
+            None => self.unknown_name(name, other_names),
+        })
     }
 
-    /// One agent, or with `all` every agent but the asker.
+    /// One agent, or all of a role or with `all` of the team, but for the asker.
     pub(super) fn agents_named(&self, asker: &Actor, name: &str, other_names: &[&str]) -> Ruling<Vec<AgentName>> {
         match text::fold(name).as_str() {
             "all" => Ok(self.config.agents().filter(|agent| asker.agent() != Some(agent)).cloned().collect()),
-            _ => Ok(vec![self.agent_named(name, &[&["all"], other_names].concat())?]),
+            _ => match self.agent_named(name, &[&["all"], other_names].concat()) {
+                Err(Refusal::SeveralAgents { agents, .. }) => {
+                    Ok(agents.into_iter().filter(|agent| asker.agent() != Some(agent)).collect())
+                }
+                one => Ok(vec![one?]),
+            },
         }
     }
 

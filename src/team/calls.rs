@@ -20,15 +20,14 @@ impl Team {
             |tool: &String| self.config.role_of(name).is_some_and(|role| role.profile.tools.has_mcp_tool(tool));
         let unlisted =
             call.mcp_tool.clone().filter(|tool| !is_listed(tool)).map(|tool| Objection::UnlistedTool { tool });
-        if let Some(objection) = unlisted.or_else(|| self.config.policy(name).objection(call)) {
+        if let Some(objection) = unlisted.or_else(|| self.policy(name).objection(call)) {
             return HookDecision::Refuse(self.refuse_call(name, objection));
         }
         if call.reach == Reach::Anywhere {
             self.checks.doubt_failures();
         }
-        let policy = self.config.policy(name);
-        let is_own =
-            |target: &Target| target.path.strip_prefix(&self.config.root).is_ok_and(|path| policy.may_edit(path));
+        let policy = self.policy(name);
+        let is_own = |target: &Target| target.path.strip_prefix(&policy.root).is_ok_and(|path| policy.may_edit(path));
         if !call.writes.iter().any(is_own) {
             return HookDecision::Pass;
         }
@@ -47,7 +46,10 @@ impl Team {
                 GitHarm::MovesBranch => Refusal::MovesBranch { command },
                 GitHarm::Sweeps => Refusal::Sweeps { command },
                 GitHarm::AmendsOthers => Refusal::AmendsOthers,
+                GitHarm::OthersBranch => Refusal::OthersBranch { command },
+                GitHarm::SharedStash => Refusal::SharedStash,
             },
+            Objection::OtherTree { path, own } => Refusal::OtherTree { path: shown(path), own: shown(own) },
             Objection::StagesOthers { path } => Refusal::StagesOthers { path: shown(path) },
             Objection::BoardFile { board, .. } => {
                 Refusal::BoardFile { path: shown(board), is_lead: *name == self.config.lead }
@@ -61,8 +63,7 @@ impl Team {
     pub(super) fn tools_done(&mut self, name: &AgentName, batch: &ToolBatch, subagent: Option<String>) -> HookDecision {
         self.asks.close_all(name, |ask| ask.subagent == subagent);
         // A deny rule gives the model no reason, so the guard's own is added.
-        let objections: Vec<_> =
-            batch.denied.iter().filter_map(|call| self.config.policy(name).objection(call)).collect();
+        let objections: Vec<_> = batch.denied.iter().filter_map(|call| self.policy(name).objection(call)).collect();
         let mut refusals: Vec<_> = objections.into_iter().map(|objection| self.refuse_call(name, objection)).collect();
         refusals.extend((batch.has_question && self.config.unattended).then_some(Refusal::NobodyThere));
         if let Some(subagent) = subagent {

@@ -27,7 +27,11 @@ impl Team {
     /// Takes in what the checkpoints have found since the last change that it knows.
     pub fn see_changes(&mut self, changes: Vec<Change>) {
         for change in changes {
-            let change = Change { run: self.run_id(), ..change };
+            // A revert is on the branch of the run that it takes something from.
+            let reverted =
+                change.commit.as_ref().and(change.blame.undoes.first()).and_then(|id| self.changes.get(*id).ok());
+            let change = Change { run: reverted.map_or(self.run_id(), |reverted| reverted.run), ..change };
+            self.announce_overlaps(&change);
             self.changes.add(change.clone());
             if change.blame.is_stray() {
                 self.announce_stray(&change);
@@ -35,7 +39,7 @@ impl Team {
                 let by = change.blame.writers.first().map_or(Actor::Teamctl, Actor::from);
                 self.record(by, None, LogEvent::Changed(change.clone()));
             }
-            for writer in change.blame.writers.iter().filter(|_| change.blame.is_work()) {
+            for writer in change.blame.writers.iter().filter(|_| change.blame.is_work() && change.commit.is_none()) {
                 self.agents.get_mut(writer).into_iter().for_each(|agent| agent.stall.mark_editing());
             }
         }
@@ -57,7 +61,10 @@ impl Team {
             let body = MessageBody::OwnStray { change: change.id, files: change.file_list(), owners: owners.clone() };
             self.tell(&Actor::Teamctl, agent, body, false);
         }
-        let others: BTreeSet<_> = owners.iter().chain([&lead]).filter(|agent| !by.contains(agent)).collect();
+        // In a tree of the agent's own, it can hurt nobody: it will not land.
+        let is_harmless = change.tree.as_ref().is_some_and(|tree| tree.agent().is_some());
+        let others: BTreeSet<_> =
+            owners.iter().chain([&lead]).filter(|agent| !by.contains(agent) && !is_harmless).collect();
         for agent in others {
             let body = MessageBody::Stray { change: change.id, by: by.clone(), files: change.file_list() };
             // A file that has only been added can wait, and is often a test's leftover.
@@ -123,8 +130,10 @@ impl Team {
         let mut review = Review { run: self.run_id(), ..Review::default() };
         let changes = match what {
             Selection::Change(id) => {
-                review.diffed = vec![id];
-                vec![self.changes.get(id)?]
+                let change = self.changes.get(id)?;
+                review.run = change.run;
+                review.add_to_diff(change);
+                vec![change]
             }
             Selection::Task(id) => {
                 let task = self.tasks.of_latest_run(id, self.run.started().is_some())?;
@@ -135,7 +144,12 @@ impl Team {
                 // What an agent has undone was never its work. What the user has undone can still be read.
                 let by_agent = |undo| self.changes.get(undo).is_ok_and(|undo| !undo.blame.by.is_empty());
                 let was_work = |change: &&&Change| change.blame.is_work() && !change.undone_by.is_some_and(by_agent);
-                review.diffed = changes.iter().filter(was_work).map(|change| change.id).collect();
+                let has_landed = changes.iter().any(|change| change.commit.is_some());
+                changes
+                    .iter()
+                    .filter(was_work)
+                    .filter(|change| !(has_landed && change.is_settled))
+                    .for_each(|change| review.add_to_diff(change));
                 changes
             }
             Selection::Run(run) => {
@@ -145,12 +159,17 @@ impl Team {
                 }
                 let changes: Vec<_> = self.changes.of_run(review.run).collect();
                 review.checks = self.checks.of_run(review.run).cloned().collect();
-                review.diffed =
-                    changes.iter().filter(|change| change.is_standing_work()).map(|change| change.id).collect();
+                review.is_whole_branch = self.site_of(review.run).is_some();
+                let is_diffed = |change: &&&Change| change.is_standing_work() && !review.is_whole_branch;
+                review.diffed = changes.iter().filter(is_diffed).map(|change| change.id).collect();
                 changes
             }
         };
-        Ok(Review { changes: changes.into_iter().cloned().collect(), ..review })
+        Ok(Review {
+            changes: changes.into_iter().cloned().collect(),
+            site: self.site_of(review.run).cloned(),
+            ..review
+        })
     }
 
     /// The run's checks, and its last few changes.
@@ -165,13 +184,16 @@ impl Team {
         let mut changes = self.review(what)?.changes;
         match (what, changes.first().and_then(|change| change.undone_by)) {
             (Selection::Change(change), Some(by)) => return Err(Refusal::AlreadyUndone { change, by }),
+            (Selection::Change(change), None) if changes[0].is_settled => {
+                return Err(Refusal::Settled { change, task: changes[0].task });
+            }
             (Selection::Change(_), None) => {}
             (Selection::Task(_) | Selection::Run(_), _) => changes.retain(Change::is_standing_work),
         }
-        let may_undo = |Change { blame, .. }: &Change| match actor.agent() {
+        let may_undo = |Change { blame, commit, .. }: &Change| match actor.agent() {
             None => true,
             Some(agent) if *agent == self.config.lead => !blame.by.is_empty(),
-            Some(agent) => blame.by.contains(agent),
+            Some(agent) => blame.by.contains(agent) && commit.is_none(),
         };
         if let Some(others) = changes.iter().find(|change| !may_undo(change)) {
             return Err(Refusal::NotOwnChange { change: others.id, by: others.blame.by.clone() });
@@ -188,6 +210,11 @@ impl Team {
     pub fn announce_undo(&mut self, by: &Actor, id: ChangeId) {
         let Ok(undo) = self.changes.get(id).cloned() else { return };
         self.record_change(by, None, LogEvent::Changed(undo.clone()));
+        match &undo.commit {
+            Some(commit) if self.site().is_some() && undo.run == self.run_id() => self.branch_moved(commit.clone()),
+            Some(commit) => self.workspace.set_tip(undo.run, commit.clone()),
+            None => {}
+        }
         let undone: Vec<_> = undo.blame.undoes.iter().filter_map(|id| self.changes.get(*id).ok()).collect();
         let tasks = Vec::from_iter(BTreeSet::from_iter(undone.iter().filter_map(|change| change.task)));
         let authors = undone.iter().flat_map(|change| change.blame.authors()).cloned();
@@ -217,5 +244,6 @@ impl Team {
         self.history.set_first_kept(first_kept);
         self.changes.forget_runs_before(first_kept);
         self.checks.forget_runs_before(first_kept);
+        self.workspace.forget_runs_before(first_kept);
     }
 }

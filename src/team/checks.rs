@@ -14,7 +14,8 @@ use std::time::Duration;
 
 impl Team {
     pub(super) fn next_check_step(&self) -> Option<Due<Step>> {
-        (self.running && self.checks.is_due()).then_some((Duration::ZERO, Step::StartCheck))
+        (self.running && self.checks.is_due() && !self.workspace.is_landing())
+            .then_some((Duration::ZERO, Step::StartCheck))
     }
 
     pub(super) fn want_baseline(&mut self) {
@@ -47,7 +48,7 @@ impl Team {
         let Some(mark) = self.checks.mark().filter(|_| are_of(&results, &self.config.verify.commands)) else {
             return self.checks.abandon();
         };
-        let changes: Vec<_> = self.changes.since(mark).cloned().collect();
+        let changes: Vec<_> = self.changes.since(mark).filter(|_| self.site().is_none()).cloned().collect();
         let holds = self.checks.settle(&changes, &results, tree);
         self.conclude_check(Some(Check { results, changed: files_of(changes.iter()), ..Check::default() }), holds);
     }
@@ -64,18 +65,21 @@ impl Team {
         // What has been asked for again meanwhile waits for the next check.
         for reason in reasons.into_iter().filter(|reason| !self.checks.is_wanted_for(*reason)).collect::<Vec<_>>() {
             match (reason, &failed) {
-                (CheckReason::Baseline, Some(check)) => {
-                    self.tell(
-                        &Actor::Teamctl,
-                        &self.lead(),
-                        MessageBody::CheckFailed { reason, check: check.clone() },
-                        false,
-                    );
-                }
+                (CheckReason::Baseline, Some(check)) => self.announce_red_start(check.clone()),
                 (CheckReason::Baseline, None) => {}
                 (CheckReason::Task(task), _) => self.report_to_lead(task, check.clone()),
                 (CheckReason::Goal, _) => self.settle_goal(check.clone(), holds),
             }
+        }
+    }
+
+    /// With worktrees, nothing lands until that is mended, so the user hears too and the lead at once.
+    fn announce_red_start(&mut self, check: Check) {
+        let (body, has_worktrees) =
+            (MessageBody::CheckFailed { reason: CheckReason::Baseline, check }, self.site().is_some());
+        self.tell(&Actor::Teamctl, &self.lead(), body.clone(), has_worktrees && self.run.goal().is_some());
+        if has_worktrees {
+            self.mail(&Actor::Teamctl, &Actor::User, body, false);
         }
     }
 
@@ -89,6 +93,7 @@ impl Team {
         let met = asked.met.unwrap_or(true);
         if met {
             self.need_all_settled()?;
+            self.need_all_landed()?;
         }
         if let Some(lead) = actor.agent() {
             self.agent_mut(lead).askers.mark_answered(&Actor::User);

@@ -26,9 +26,11 @@ impl Team {
 
     fn briefing(&self, name: &AgentName, fresh: &[MessageId]) -> Briefing {
         let is_lead = *name == self.config.lead;
-        let delegated = self.tasks.unfinished().filter(|task| is_lead && task.owner != *name);
-        let (just_come, latest): (Vec<_>, Vec<_>) =
-            self.mailboxes.latest(&name.into()).partition(|message| fresh.contains(&message.id));
+        let is_of_interest = |task: &Task| is_lead || (self.site().is_some() && task.state == TaskState::Open);
+        let delegated = self.tasks.unfinished().filter(|task| is_of_interest(task) && task.owner != *name);
+        let latest = self.mailboxes.latest(&name.into()).filter(|message| !fresh.contains(&message.id));
+        let just_come: Vec<_> =
+            self.mailboxes.held(&name.into()).filter(|message| fresh.contains(&message.id)).collect();
         let has_just_come =
             |id| just_come.iter().any(|message| matches!(message.body, MessageBody::Task { task, .. } if task == id));
         let own: Vec<_> = self.tasks.unfinished_of(name).filter(|task| !has_just_come(task.id)).collect();
@@ -42,7 +44,7 @@ impl Team {
             entries: derived.entries.clone(),
             sections: self.prose.sections().clone(),
             topics: derived.undecided.clone(),
-            messages: Top::of(latest.into_iter()),
+            messages: Top::of(latest),
         }
     }
 
@@ -90,7 +92,14 @@ impl Team {
             self.tell(
                 &Actor::Teamctl,
                 name,
-                MessageBody::Task { task: *id, text, history, earlier: Vec::new(), from_user: false },
+                MessageBody::Task {
+                    task: *id,
+                    text,
+                    history,
+                    earlier: Vec::new(),
+                    others: Vec::new(),
+                    from_user: false,
+                },
                 true,
             );
         }

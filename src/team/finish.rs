@@ -13,7 +13,7 @@ use super::{
 use crate::{
     model::{
         Actor, AgentName, Answer, BoardFile, Figures, FileChange, FinishProgress, LessonScope, LogEntry, LogEvent,
-        LogKind, LogPosition, Message, MessageBody, Refusal, Retro, Retrospective, op,
+        LogKind, LogPosition, Message, MessageBody, Refusal, Retro, Retrospective, TaskState, op,
     },
     text,
 };
@@ -184,6 +184,8 @@ impl Team {
             unread: self.unread_by_user().len(),
             cost_usd: self.saved.cost_usd(),
             met: self.run.last_result().map(|result| result.met),
+            branch: None,
+            saved: Vec::new(),
         };
         // An agent that was removed during the run still took part in it.
         let removed = self.saved.names().filter(|name| !self.config.has_agent(name));
@@ -197,6 +199,7 @@ impl Team {
             checks: self.checks.of_run(self.run_id()).filter(|_| self.run.started().is_some()).cloned().collect(),
             answers: agents.iter().filter_map(answer_of).collect(),
             lessons: self.run.lessons().iter().filter_map(|id| self.lessons.get(*id).ok()).cloned().collect(),
+            done: self.tasks.all().into_iter().filter(|task| task.state == TaskState::Done).collect(),
             unfinished: self.tasks.unfinished().cloned().collect(),
             unread: self.unread_by_user(),
             costs: agents.into_iter().map(|name| (name.clone(), self.saved.get(name).cost_usd())).collect(),
@@ -229,6 +232,7 @@ impl Team {
         self.tasks.close_run();
         self.changes.close_run();
         self.checks.close_run();
+        self.workspace.close_run();
         self.finishing = None;
         self.mark_changed();
     }

@@ -12,7 +12,7 @@ use super::{
     },
 };
 use crate::{
-    model::{Actor, AgentName, Answer, ExitCause, LogEvent, MessageBody, MessageId, Refusal, op},
+    model::{Actor, AgentName, Answer, ExitCause, LogEvent, MessageBody, MessageId, Refusal, TreeWish, op},
     text,
 };
 use std::time::Duration;
@@ -69,6 +69,7 @@ impl Team {
         for name in &agents {
             self.start(name);
         }
+        self.start_ready_tasks();
         Ok(Answer::Restarting { agents }.into())
     }
 
@@ -114,12 +115,18 @@ impl Team {
     pub(super) fn start(&mut self, name: &AgentName) {
         let now = self.now.awake;
         self.agent_mut(name).process.want_started(now);
+        self.saved.number(name);
+        self.want_tree(name, TreeWish::default());
     }
 
     pub(super) fn next_process_step(&self, name: &AgentName) -> Option<Due<AgentStep>> {
         let RunningAgent { process, startup, turns, .. } = &self.agents[name];
         if !process.is_staying() {
-            return process.next(self.lead_start()).map(|(at, step)| (at, AgentStep::Process(step)));
+            let can_be_taken = |(_, step): &Due<ProcessStep>| *step != ProcessStep::Launch || self.is_tree_ready(name);
+            return process
+                .next(self.lead_start())
+                .filter(can_be_taken)
+                .map(|(at, step)| (at, AgentStep::Process(step)));
         }
         let restart_at = if turns.is_busy() { turns.last_active() + WINDING_DOWN } else { Duration::ZERO };
         let may_restart = process.is_outdated()
@@ -150,7 +157,9 @@ impl Team {
     fn lead_start(&self) -> LeadStart {
         match self.agents.get(&self.config.lead) {
             _ if self.history.has_started() => LeadStart::Done,
-            Some(lead) if !lead.process.is_stopped() => LeadStart::Pending,
+            Some(lead) if !lead.process.is_stopped() && self.tree_failure(&self.config.lead).is_none() => {
+                LeadStart::Pending
+            }
             _ => LeadStart::Abandoned,
         }
     }
@@ -215,6 +224,9 @@ impl Team {
             Departure::Crash => self.record(name, None, LogEvent::Exited(cause)),
         }
         self.clear_up_after_process(name, departure);
+        if !self.agents[name].process.is_stopped() {
+            self.want_tree(name, TreeWish::default());
+        }
     }
 
     /// After a crash, the agent's conversation may lack the last turn's messages.

@@ -17,6 +17,7 @@ mod context;
 mod discussions;
 mod finish;
 mod input;
+mod landings;
 mod lifecycle;
 mod messaging;
 mod needs;
@@ -30,6 +31,7 @@ mod state;
 mod status;
 #[cfg(test)]
 pub mod tests;
+mod trees;
 mod work;
 
 pub use operations::Outcome;
@@ -46,14 +48,14 @@ pub use state::{
 use crate::{
     config::Config,
     model::{
-        Actor, AgentName, Ask, Entry, InboxBatch, InboxLimits, Job, JobId, LaunchId, LogEvent, Need, Now,
-        PendingLogEntry, Refusal, Top, Topic, Verdict,
+        Actor, AgentName, Ask, Entry, InboxBatch, InboxLimits, Job, JobId, LandingOrder, LaunchId, LogEvent, Need, Now,
+        PendingLogEntry, Refusal, Task, TaskId, Top, Topic, TreeName, TreeOrder, Verdict,
     },
 };
 use state::{
     agent::RunningAgent, asks::Asks, checks::Checks, entries::Entries, finishing::Finishing, history::History,
     jobs::Jobs, lessons::Lessons, log::Log, mailboxes::Mailboxes, progress::Progress, prose::Prose, rounds::Rounds,
-    table::Rows, tasks::Tasks, topics::Topics,
+    table::Rows, tasks::Tasks, topics::Topics, workspace::Workspace,
 };
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
@@ -84,6 +86,10 @@ pub enum Effect {
     StartJob(JobId, Job),
     /// See the files, call [`Team::check_begins`], run `verify`, see them again, and call [`Team::check_ended`].
     Check,
+    /// Each of these ends with the call of a like name: `tree_prepared`, `tree_retired`, `landing_ended`.
+    PrepareTree(TreeOrder),
+    RetireTree(TreeName),
+    Land(Box<LandingOrder>),
     /// Stop the team, then archive the run.
     Finish,
 }
@@ -110,6 +116,7 @@ pub struct Team {
     changes: Changes,
     checks: Checks,
     asks: Asks,
+    workspace: Workspace,
     log: Log,
 
     // These last as long as the supervisor.
@@ -144,7 +151,7 @@ struct Derived {
 
 impl Stored for Team {
     fn tables(&mut self) -> Vec<(&'static str, &mut dyn Rows)> {
-        let owners: [&mut dyn Stored; 12] = [
+        let owners: [&mut dyn Stored; 13] = [
             &mut self.mailboxes,
             &mut self.tasks,
             &mut self.entries,
@@ -157,6 +164,7 @@ impl Stored for Team {
             &mut self.changes,
             &mut self.checks,
             &mut self.asks,
+            &mut self.workspace,
         ];
         owners.into_iter().flat_map(|owner| owner.tables()).collect()
     }
@@ -182,6 +190,7 @@ impl Team {
             changes: Changes::default(),
             checks: Checks::default(),
             asks: Asks::default(),
+            workspace: Workspace::default(),
             log: Log::default(),
             prose: Prose::default(),
             rounds: Rounds::default(),
@@ -204,6 +213,10 @@ impl Team {
 
     pub fn run(&self) -> &Run {
         &self.run
+    }
+
+    pub fn task(&self, id: TaskId) -> Option<&Task> {
+        self.tasks.get(id).ok()
     }
 
     pub fn copies(&self) -> &Copies {

@@ -13,6 +13,10 @@ impl Team {
         let mut needs: Vec<_> = self.asks.all().cloned().map(Need::Ask).collect();
         needs.extend(self.config.agents().filter(|_| self.running).filter_map(of_agent));
         needs.extend(self.copies.problem().cloned().map(Need::BoardFile));
+        let failures = self.workspace.in_use().filter_map(|tree| self.workspace.failure_of(tree));
+        needs.extend(
+            failures.chain(self.workspace.landing_problem()).filter(|_| self.running).cloned().map(Need::Workspace),
+        );
         needs.extend(self.changes.problem().cloned().map(Need::NoCheckpoints));
         let paused = self.run.paused().map(|why| Need::Paused { why, budget_usd: self.config.budget_usd });
         needs.extend(paused.or_else(|| self.standstill_need()).filter(|_| self.running));

@@ -50,6 +50,7 @@ impl Team {
             self.resume();
         }
         self.retry_all(|_| true);
+        self.workspace.retry();
         Ok(Answer::Resumed.into())
     }
 

@@ -26,7 +26,7 @@ impl Team {
     fn can_post(&self, name: &AgentName) -> bool {
         let RunningAgent { startup, turns, outbox, trouble, .. } = &self.agents[name];
         let open = startup.can_take_posts() && !turns.is_escaping() && outbox.closed_by().is_none();
-        open && !trouble.bars_posts() && self.accepts_posts(name)
+        open && !trouble.bars_posts() && self.is_tree_ready(name) && self.accepts_posts(name)
     }
 
     pub(super) fn next_post_step(&self, name: &AgentName) -> Option<Due<AgentStep>> {

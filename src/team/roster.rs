@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     config::Config,
-    model::{Actor, AgentName, LogEvent, MessageBody, Refusal, RestartLoss},
+    model::{Actor, AgentName, LogEvent, MessageBody, Refusal, RestartLoss, Task, TaskState, WorkspaceKind},
     text,
     view::Plan,
 };
@@ -20,6 +20,9 @@ impl Team {
         if self.finishing.is_some() {
             return Err(Refusal::Finishing);
         }
+        if self.run.started().is_some() && self.site().is_some() != (config.workspace == WorkspaceKind::Worktrees) {
+            return Err(Refusal::OtherWorkspace { has_worktrees: self.site().is_some() });
+        }
         self.run.goal_after_up(given.as_deref(), config.goal.as_deref())
     }
 
@@ -28,7 +31,11 @@ impl Team {
         let mut plan = Plan { apply: self.config.other_settings(config), ..Plan::default() };
         for name in config.agents() {
             let process = self.agents.get(name).map(|agent| &agent.process);
-            let list = match process.filter(|process| !process.is_stopped() && !process.is_to_stop()) {
+            let list = match process.filter(|process| {
+                !process.is_stopped()
+                    && !process.is_to_stop()
+                    && (process.is_running() || self.tree_failure(name).is_none())
+            }) {
                 None => &mut plan.start,
                 Some(process) if process.launched_with().is_some_and(|old| !old.same_for(config, name)) => {
                     &mut plan.restart
@@ -97,6 +104,8 @@ impl Team {
                 self.agent_mut(&name).process.wait_for_lead();
             }
         }
+        self.workspace.retry();
+        self.start_ready_tasks();
     }
 
     pub fn set_base(&mut self, commit: Option<String>) {
@@ -113,13 +122,18 @@ impl Team {
         self.agents.iter().filter(|(_, agent)| waits(agent)).map(|(name, _)| name).collect()
     }
 
-    /// Gives the lead the tasks of agents that are gone.
-    fn clear_up_after_removed(&mut self) {
+    /// The tasks of agents that are gone wait for another of the same role, or else go to the lead.
+    pub(super) fn clear_up_after_removed(&mut self) {
         let (config, lead) = (self.config.clone(), self.lead());
         let is_gone = |name: &AgentName| !config.has_agent(name);
         let mut orphans: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for task in self.tasks.unfinished().filter(|task| is_gone(&task.owner)) {
-            orphans.entry(task.owner.clone()).or_default().push(task.id);
+        let is_orphan = |task: &&Task| {
+            is_gone(&task.owner) && !self.workspace.is_queued(task.id) && task.state != TaskState::HandedOver
+        };
+        for task in self.tasks.unfinished().filter(is_orphan).cloned().collect::<Vec<_>>() {
+            if !self.return_to_role(&task) {
+                orphans.entry(task.owner).or_default().push(task.id);
+            }
         }
         for (agent, tasks) in orphans {
             for id in &tasks {

@@ -39,7 +39,7 @@ pub(super) enum StallStep {
 impl Team {
     pub(super) fn refresh_owed(&mut self) {
         let mut owed: BTreeMap<&AgentName, Owed> = BTreeMap::new();
-        for task in self.tasks.open() {
+        for task in self.tasks.open().filter(|task| !self.workspace.is_queued(task.id)) {
             owed.entry(&task.owner).or_default().tasks.push(task.id);
         }
         for (topic, waiting_for) in self.topics.pending() {
@@ -138,7 +138,10 @@ impl Team {
         if stall.is_halted() {
             return None;
         }
-        let others_owe = || self.agents.iter().any(|(other, agent)| other != name && !agent.stall.owed().is_empty());
+        let others_owe = || {
+            !self.workspace.queue().is_empty()
+                || self.agents.iter().any(|(other, agent)| other != name && !agent.stall.owed().is_empty())
+        };
         let may_rest =
             stall.owed().is_empty() || stall.awaits().is_some() || (*name == self.config.lead && others_owe());
         // A turn is owed too: one that never ends would otherwise hold the team up unseen.
@@ -150,7 +153,7 @@ impl Team {
         }
         let in_background = turns.is_busy() && !turns.is_in_turn();
         let is_held_up = turns.is_blocked() || trouble.error().is_some() || turns.is_running_tool() || in_background;
-        if !agent.is_ready() || !process.is_staying() || is_held_up {
+        if !agent.is_ready() || !process.is_staying() || is_held_up || !self.is_tree_ready(name) {
             return None;
         }
         Some((stall.deadline(turns.last_active(), self.config.stall_after)?, AgentStep::Stall(StallStep::Climb)))
@@ -180,9 +183,10 @@ impl Team {
         }
     }
 
-    /// Nobody is in a turn or about to be, and no check is to come.
+    /// Nobody is in a turn or about to be, and no check or landing is to come.
     pub(super) fn is_all_idle(&self) -> bool {
         !self.checks.is_wanted()
+            && self.workspace.queue().is_empty()
             && self.agents.iter().all(|(name, agent)| {
                 let RunningAgent { process, turns, trouble, .. } = agent;
                 let at_rest =

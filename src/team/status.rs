@@ -4,7 +4,7 @@ use super::{Ruling, Team, operations::Outcome};
 use crate::{
     config::Role,
     model::{
-        Activity, Actor, AgentName, AgentState, Refusal, Selection, Task, TaskId, Topic, TopicId,
+        Activity, Actor, AgentName, AgentState, Death, Refusal, Selection, Task, TaskId, Topic, TopicId,
         op::{self, Subject},
     },
     view::{AgentStatus, BoardView, NeedView, Reply, Status},
@@ -68,6 +68,9 @@ impl Team {
             board_revision: self.entries.revision(),
             changes: self.edits,
             result: self.run.last_result().filter(|_| self.run.summary().is_some()),
+            branch: self.site().map(|site| site.branch.clone()),
+            queue: self.queue_view(),
+            saved: self.workspace.saved().into(),
             denied: self.asks.denials().into(),
             last_change: self.changes.last_id(),
             strays: self.changes.strays().rev().take(STRAYS_SHOWN).cloned().collect(),
@@ -86,7 +89,16 @@ impl Team {
 
     pub(super) fn state_of(&self, name: &AgentName) -> (AgentState, Activity) {
         let asking = self.asks.of(name).next().map(|ask| (AgentState::Blocked, Activity::Reported(ask.line())));
-        asking.unwrap_or_else(|| self.agents[name].state())
+        let own = asking.unwrap_or_else(|| self.agents[name].state());
+        let awaits_tree = own.0 == AgentState::Starting && !self.agents[name].process.is_running();
+        let Some(tree) = self.tree_of(name).filter(|_| awaits_tree || own.0 == AgentState::Idle) else { return own };
+        match (self.workspace.failure_of(&tree), self.workspace.step_of(&tree)) {
+            (Some(error), _) if awaits_tree => {
+                (AgentState::Stopped, Activity::Died(Death::NoTree(error.cause.clone())))
+            }
+            (_, Some(step)) if awaits_tree || !step.is_empty() => (own.0, Activity::Preparing(step.into())),
+            _ => own,
+        }
     }
 
     fn agent_status(&self, role: &Role, name: &AgentName) -> AgentStatus {
@@ -100,7 +112,8 @@ impl Team {
         AgentStatus {
             name: name.clone(),
             role: role.name.clone(),
-            title: role.title.clone(),
+            title: self.config.title(name).into(),
+            folder: self.folder_of(name).to_string_lossy().into(),
             lead: *name == self.config.lead,
             state,
             detail: activity.to_string(),

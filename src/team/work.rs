@@ -13,21 +13,38 @@ use std::{collections::BTreeSet, sync::Arc};
 
 impl Team {
     pub(super) fn task_assign(&mut self, actor: &Actor, asked: &op::TaskAssign) -> Ruling {
-        let owner = self.agent_named(&asked.to, &[])?;
+        let owner = match self.agent_named(&asked.to, &[]) {
+            Err(Refusal::SeveralAgents { name, .. }) => name.as_str().into(),
+            one => one?,
+        };
+        let role = self.config.find_role(owner.as_str()).map(|role| role.name.clone());
         let text = accept("text", &asked.text, text::ENTRY_LIMIT)?;
-        let task = self.tasks.add(actor, owner.clone(), text.clone(), asked.after.as_deref().unwrap_or_default())?;
+        let task =
+            self.tasks.add(actor, owner.clone(), role, text.clone(), asked.after.as_deref().unwrap_or_default())?;
         self.record_change(actor, Some(&owner), LogEvent::TaskAssigned { task, text: text.clone() });
         self.reopen_goal();
         self.start_ready_tasks();
+        let owner = self.tasks.get(task)?.owner.clone();
         self.tell_lead_of_users_word(actor, task, MessageBody::UserAssigned { task, owner: owner.clone(), text });
         let waiting = self.tasks.has_state(task, TaskState::Waiting);
-        Ok(Answer::Assigned { task, stopped: self.stopped_among([&owner]), to: owner, waiting }.into())
+        let is_busy = self.tasks.ready().iter().any(|ready| ready.id == task);
+        Ok(Answer::Assigned {
+            task,
+            stopped: self.stopped_among(self.config.agents().filter(|agent| **agent == owner)),
+            to: owner,
+            waiting,
+            is_busy,
+        }
+        .into())
     }
 
     pub(super) fn task_done(&mut self, actor: &Actor, asked: &op::TaskDone) -> Ruling {
         let task = self.tasks.get_unfinished(asked.task)?.clone();
         if task.state == TaskState::Waiting {
             return Err(Refusal::TaskWaiting { task: task.id, after: task.after });
+        }
+        if task.state == TaskState::HandedOver {
+            return Err(Refusal::TaskOver { task: task.id, state: task.state });
         }
         if let Some(agent) = actor.agent() {
             self.may_report(agent, &task)?;
@@ -36,27 +53,34 @@ impl Team {
             Actor::User if asked.summary.is_empty() => String::new(),
             _ => accept("summary", &asked.summary, text::ENTRY_LIMIT)?,
         };
-        self.tasks.finish(task.id, actor, summary.clone());
-        self.record_change(actor, None, LogEvent::TaskDone { task: task.id, summary: summary.clone() });
-        let lead = self.lead();
-        let teammate = actor.agent().filter(|agent| **agent != lead);
-        if let Some(teammate) = teammate {
-            self.tasks.await_review(task.id);
-            self.agent_mut(teammate).askers.mark_answered(&Actor::from(&lead));
+        if self.own_tree_of(&task.owner).is_some() {
+            return self.queue_landing(actor, &task, summary, asked.red);
         }
-        let has_changes = self.changes.claim(self.run_id(), &task.owner, task.id);
+        self.finish_task(actor, &task, summary);
+        let has_changes = self.changes.claim(self.run_id(), &task.owner, task.id) && self.site().is_none();
         if has_changes && !self.config.verify.commands.is_empty() {
             self.checks.want(CheckReason::Task(task.id));
         } else if !self.checks.is_wanted_for(CheckReason::Task(task.id)) {
             self.report_to_lead(task.id, None);
         }
-        for dependent in self.dependents_of(&task) {
-            let result = MessageBody::TaskResult { task: task.id, owner: task.owner.clone(), summary: summary.clone() };
-            self.tell(actor, &dependent, result, false);
-        }
-        self.tell_closed(actor, &task);
         self.start_ready_tasks();
         Ok(Answer::TaskDone { task: task.id }.into())
+    }
+
+    /// Everyone hears of it but the lead, whose report may have to wait for a check.
+    pub(super) fn finish_task(&mut self, by: &Actor, task: &Task, summary: String) {
+        self.tasks.finish(task.id, by, summary.clone());
+        self.record_change(by, None, LogEvent::TaskDone { task: task.id, summary: summary.clone() });
+        let lead = self.lead();
+        if let Some(teammate) = by.agent().filter(|agent| **agent != lead && self.agents.contains_key(*agent)) {
+            self.tasks.await_review(task.id);
+            self.agent_mut(teammate).askers.mark_answered(&Actor::from(&lead));
+        }
+        for dependent in self.dependents_of(task) {
+            let result = MessageBody::TaskResult { task: task.id, owner: task.owner.clone(), summary: summary.clone() };
+            self.tell(by, &dependent, result, false);
+        }
+        self.tell_closed(by, task);
     }
 
     /// Passes the task's report on, with its files and its check, unless it has been reopened meanwhile.
@@ -104,8 +128,7 @@ impl Team {
     pub(super) fn accept_reports(&mut self) {
         let lead = Actor::Agent(self.lead());
         for id in self.tasks.unreviewed() {
-            let is_its_report =
-                |message: &Arc<Message>| matches!(message.body, MessageBody::TaskDone { task, .. } if task == id);
+            let is_its_report = |message: &Arc<Message>| matches!(message.body, MessageBody::TaskDone { task, .. } | MessageBody::HandedOver { task, .. } if task == id);
             if !self.mailboxes.waking(&lead).any(is_its_report) && !self.checks.is_wanted_for(CheckReason::Task(id)) {
                 self.tasks.end_review(id);
             }
@@ -120,11 +143,18 @@ impl Team {
         self.tasks.correct(id, actor, reason.clone());
         self.record_change(actor, Some(&owner), LogEvent::TaskReopened { task: id, reason: reason.clone() });
         self.reopen_goal();
-        if !self.config.has_agent(&owner) {
+        self.workspace.withdraw(id);
+        let has_other_task = self.tasks.open().any(|other| other.owner == owner && other.id != id);
+        if !self.config.has_agent(&owner) && !self.return_to_role(&self.tasks.get(id)?.clone()) {
             self.tasks.hand_to(id, &self.config.lead);
+            self.tasks.put_back(id);
+        } else if self.config.works_alone(&owner) && has_other_task {
             self.tasks.put_back(id);
         }
         if self.tasks.has_state(id, TaskState::Open) {
+            if state != TaskState::Open {
+                self.sync_tree_of(&owner);
+            }
             let from_user = *actor == Actor::User && owner == self.config.lead;
             self.tell(actor, &owner, MessageBody::Reopened { task: id, reason: reason.clone(), from_user }, true);
             self.watch_afresh(&owner);
@@ -153,6 +183,7 @@ impl Team {
     pub(super) fn task_cancel(&mut self, actor: &Actor, asked: &op::TaskCancel) -> Ruling {
         let task = self.tasks.get_unfinished(asked.task)?.clone();
         self.tasks.cancel(task.id);
+        self.shelve(&task);
         // What was done for it must not pass for a part of the owner's next task.
         if task.state == TaskState::Open && self.tasks.open().all(|other| other.owner != task.owner) {
             self.changes.claim(self.run_id(), &task.owner, task.id);
@@ -164,6 +195,7 @@ impl Team {
             self.tell(actor, &self.lead(), MessageBody::Stranded { task: task.id, waiting: waiting.clone() }, true);
         }
         self.tell_lead_of_users_word(actor, task.id, MessageBody::UserCancelled { task: task.id });
+        self.start_ready_tasks();
         Ok(Answer::Cancelled { task: task.id, waiting }.into())
     }
 
@@ -184,8 +216,20 @@ impl Team {
     }
 
     /// Opens each task that has nothing more to wait for, and wakes its owner with a message from its author.
-    fn start_ready_tasks(&mut self) {
-        for Task { id, owner, author, text, after, history, .. } in self.tasks.ready() {
+    pub(super) fn start_ready_tasks(&mut self) {
+        for task in self.tasks.ready() {
+            let Some(owner) = self.taker_of(&task) else { continue };
+            let Task { id, author, text, after, history, .. } = task;
+            let others = self
+                .tasks
+                .open()
+                .filter(|other| self.config.works_alone(&owner) && self.config.works_alone(&other.owner));
+            let others = others
+                .map(|other| (other.id, other.owner.clone(), text::line(&text::clip(&other.text, 120))))
+                .collect();
+            self.tasks.hand_to(id, &owner);
+            self.sync_tree_of(&owner);
+            self.mark_changed();
             // An agent knows of a task that it has just given itself, but must be woken for one that has waited.
             let is_own = author.as_ref().and_then(Actor::agent) == Some(&owner);
             let from = author.filter(|_| !is_own || after.is_empty()).unwrap_or(Actor::Teamctl);
@@ -198,9 +242,33 @@ impl Team {
             let is_repeated =
                 |body: &MessageBody| matches!(body, MessageBody::TaskResult { task, .. } if after.contains(task));
             self.mailboxes.withdraw_quiet(&Actor::from(&owner), is_repeated);
-            self.tell(&from, &owner, MessageBody::Task { task: id, text, history, earlier, from_user }, true);
+            self.tell(&from, &owner, MessageBody::Task { task: id, text, history, earlier, others, from_user }, true);
             self.watch_afresh(&owner);
         }
+    }
+
+    /// Who is to start on it now, if anyone. An agent with a tree of its own has one task at a time, since all that is
+    /// in that tree lands together.
+    fn taker_of(&self, task: &Task) -> Option<AgentName> {
+        let is_free = |agent: &&AgentName| self.tasks.open().all(|other| other.owner != **agent);
+        if self.config.has_agent(&task.owner) {
+            return (!self.config.works_alone(&task.owner) || is_free(&&task.owner)).then(|| task.owner.clone());
+        }
+        let agents = &self.config.find_role(task.owner.as_str())?.agents;
+        let is_up = |agent: &&AgentName| self.agents.get(*agent).is_some_and(|agent| !agent.process.is_stopped());
+        let has_any_up = agents.iter().any(|agent| is_up(&agent));
+        agents.iter().filter(|agent| is_up(agent) || !has_any_up).find(is_free).cloned()
+    }
+
+    /// Has the task wait for any agent of its owner's role. Returns false if that role is gone.
+    pub(super) fn return_to_role(&mut self, task: &Task) -> bool {
+        let role = task.role.clone().unwrap_or(task.owner.as_str().into());
+        let is_there = self.config.role(&role).is_some();
+        if is_there {
+            self.tasks.hand_to(task.id, &role.as_str().into());
+            self.tasks.put_back(task.id);
+        }
+        is_there
     }
 
     /// The teammates whose roles, or whose running tasks, build on this task. The lead hears of every task anyway.

@@ -3,9 +3,15 @@
 use crate::model::ProcessId;
 use rustix::process::{Pid, Signal, kill_process};
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, VecDeque},
+    fs::File,
     io,
-    process::{Command, Output, Stdio},
+    io::Read,
+    os::{
+        fd::OwnedFd,
+        unix::process::{CommandExt, ExitStatusExt},
+    },
+    process::{Child, Command, ExitStatus, Output, Stdio},
     sync::{Arc, Mutex, PoisonError, mpsc},
     time::{Duration, Instant},
 };
@@ -31,16 +37,48 @@ pub fn identify(pid: u32) -> Option<ProcessId> {
     id(look(ProcessesToUpdate::Some(&[pid]), ProcessRefreshKind::nothing())?.process(pid)?)
 }
 
-/// Runs a program that should answer at once, and kills it if it has not ended within `patience`.
+/// Runs a program that should answer at once, and kills it and its group if it has not ended within `patience`.
 pub fn output_within(command: &mut Command, patience: Duration) -> io::Result<Output> {
-    let child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let child = command.process_group(0).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
     let pid = Pid::from_child(&child);
     let (done, wait) = mpsc::channel();
-    std::thread::spawn(move || done.send(child.wait_with_output()));
+    std::thread::spawn(move || done.send(collect(child)));
     wait.recv_timeout(patience).unwrap_or_else(|_| {
-        let _ = kill_process(pid, Signal::KILL);
+        let _ = rustix::process::kill_process_group(pid, Signal::KILL);
         Err(io::ErrorKind::TimedOut.into())
     })
+}
+
+/// The latest exits that [`reap`] has collected and nobody had asked it for.
+static UNCLAIMED: Mutex<VecDeque<(u32, ExitStatus)>> = Mutex::new(VecDeque::new());
+const UNCLAIMED_KEPT: usize = 1024;
+
+/// Collects every child that has ended. `claim` says whether it was expecting that one.
+pub fn reap(mut claim: impl FnMut(u32, ExitStatus) -> bool) {
+    let mut unclaimed = UNCLAIMED.lock().unwrap_or_else(PoisonError::into_inner);
+    while let Ok(Some((pid, status))) = rustix::process::wait(rustix::process::WaitOptions::NOHANG) {
+        let (pid, status) = (pid.as_raw_pid() as u32, ExitStatus::from_raw(status.as_raw()));
+        if !claim(pid, status) {
+            unclaimed.push_front((pid, status));
+            unclaimed.truncate(UNCLAIMED_KEPT);
+        }
+    }
+}
+
+/// Like `wait_with_output`, but it works beside [`reap`], which may get to the child first.
+fn collect(mut child: Child) -> io::Result<Output> {
+    let read = |pipe: Option<OwnedFd>| {
+        let mut bytes = Vec::new();
+        pipe.map(|pipe| File::from(pipe).read_to_end(&mut bytes)).transpose().map(|_| bytes)
+    };
+    let errors = child.stderr.take().map(OwnedFd::from);
+    let errors = std::thread::spawn(move || read(errors));
+    let stdout = read(child.stdout.take().map(OwnedFd::from))?;
+    let status = child.wait().or_else(|error| {
+        let unclaimed = UNCLAIMED.lock().unwrap_or_else(PoisonError::into_inner);
+        unclaimed.iter().find(|(pid, _)| *pid == child.id()).map(|(_, status)| *status).ok_or(error)
+    })?;
+    Ok(Output { status, stdout, stderr: errors.join().unwrap_or(Ok(Vec::new()))? })
 }
 
 /// A child that has just been started, and may have ended already.

@@ -9,9 +9,9 @@ use super::{
 };
 use crate::{
     error::{Error, Result},
-    model::{AgentName, Blame, Change, ChangeId, Reach, TreeId},
+    model::{AgentName, Blame, Change, ChangeId, Reach, TreeId, TreeName},
 };
-use parking_lot::{FairMutex, Mutex, MutexGuard};
+use parking_lot::{FairMutex, Mutex, MutexGuard, RwLock};
 use std::{
     collections::{BTreeMap, BTreeSet},
     mem,
@@ -32,16 +32,28 @@ pub struct SharedStore {
     /// For the engine's thread, which must not wait for a writer.
     reader: Arc<Mutex<Store>>,
     path: PathBuf,
+    /// A scan stores contents before anything refers to them, so none may be under way during a pruning.
+    scans: Arc<RwLock<()>>,
 }
 
 impl SharedStore {
     pub fn open(path: &Path, last_known: ChangeId) -> Result<Self> {
         let writer = Arc::new(FairMutex::new(Store::open(path, last_known)?));
-        Ok(Self { writer, reader: Arc::new(Mutex::new(Store::reader(path)?)), path: path.into() })
+        Ok(Self {
+            writer,
+            reader: Arc::new(Mutex::new(Store::reader(path)?)),
+            path: path.into(),
+            scans: Arc::default(),
+        })
     }
 
     pub fn changes_after(&self, known: ChangeId) -> Result<Vec<Change>> {
         self.reader.lock().changes_after(known)
+    }
+
+    /// Numbers a commit on the run's branch among the changes. git has its contents.
+    pub fn add_commit(&self, change: &Change) -> Result<ChangeId> {
+        self.writer.lock().add_summary(change, &[])
     }
 
     /// What changes from now until the next whole checkpoint belongs to no run.
@@ -59,7 +71,9 @@ pub struct Tree {
     touched: Mutex<BTreeSet<PathBuf>>,
     calls: Mutex<Calls>,
     coverage: Mutex<Arc<Coverage>>,
-    /// Its name in the store.
+    /// `None` for the user's own folder.
+    pub(super) name: Option<TreeName>,
+    /// The same, as the store has it.
     area: String,
 }
 
@@ -71,14 +85,15 @@ pub(super) struct Seen {
 }
 
 impl Tree {
-    pub fn new(store: SharedStore, area: &str, coverage: Arc<Coverage>, calls_file: PathBuf) -> Self {
+    pub fn new(store: SharedStore, name: Option<TreeName>, coverage: Arc<Coverage>, calls_file: PathBuf) -> Self {
         Self {
             folders: Mutex::default(),
             store,
             touched: Mutex::default(),
             calls: Mutex::new(Calls::load(calls_file)),
             coverage: Mutex::new(coverage),
-            area: area.into(),
+            area: name.as_ref().map(TreeName::to_string).unwrap_or_default(),
+            name,
         }
     }
 
@@ -120,14 +135,26 @@ impl Tree {
         self.scan_with(self.folders.lock())
     }
 
-    /// The first checkpoint of a run, after dropping the changes before `first_kept`.
-    pub fn prune_and_scan(&self, first_kept: ChangeId) -> Result<TreeId> {
-        let folders = self.folders.lock();
-        self.store.writer.lock().prune(first_kept)?;
-        self.scan_with(folders)
+    /// Drops the changes before `first_kept`, of every tree.
+    pub fn prune(&self, first_kept: ChangeId) -> Result<()> {
+        let _no_scan = self.store.scans.write();
+        self.store.writer.lock().prune(first_kept)
+    }
+
+    pub fn has_baseline(&self) -> Result<bool> {
+        Ok(self.store.writer.lock().area(&self.area)?.has_baseline)
+    }
+
+    /// Whatever the next scan finds is no change.
+    pub fn drop_baseline(&self) -> Result<()> {
+        let _no_scan = self.folders.lock();
+        self.transaction(|store| {
+            store.set_area(&self.area, AreaState { has_baseline: false, ..store.area(&self.area)? })
+        })
     }
 
     fn scan_with(&self, mut folders: MutexGuard<Option<Folder>>) -> Result<TreeId> {
+        let _scanning = self.store.scans.read();
         // If this fails, what the walk has learnt is dropped with it, and found again by the next.
         let mut root = folders.take().map_or_else(|| self.recall(), Ok)?;
         let coverage = self.coverage();
@@ -231,7 +258,7 @@ impl Tree {
                 changes.entry(calls.blame(coverage, path, sight.changed)).or_default().push(step);
             }
         }
-        changes.into_iter().try_for_each(|(blame, steps)| store.add_change(blame, &steps).map(drop))
+        changes.into_iter().try_for_each(|(blame, steps)| store.add_change(self.name.as_ref(), blame, &steps).map(drop))
     }
 
     /// Has the store know what the files have now. Returns those that had something else.
@@ -274,7 +301,7 @@ impl Tree {
             store.add_content(Some(old), before)?;
             keep_content(store, &mut sight)?;
             let step = Step { path: relative, before: Some(old), after: sight.version };
-            store.add_change(Blame { by, ..Blame::default() }, &[step])
+            store.add_change(self.name.as_ref(), Blame { by, ..Blame::default() }, &[step])
         })
     }
 
@@ -291,7 +318,7 @@ impl Tree {
             let seen = [Seen { path: path.into(), sight, finding: Finding::Changed }];
             let steps: Vec<_> = self.note(store, &coverage, &seen)?.into_iter().map(|(_, step)| step).collect();
             if !steps.is_empty() && store.area(&self.area)?.has_baseline {
-                store.add_change(Blame::default(), &steps)?;
+                store.add_change(self.name.as_ref(), Blame::default(), &steps)?;
             }
             Ok(())
         })

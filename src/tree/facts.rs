@@ -5,12 +5,16 @@ use crate::model::{AgentName, GitAction, GitCommand, GitHarm, Target, ToolCall};
 use parking_lot::Mutex;
 use std::{collections::HashMap, path::Path};
 
-/// For each commit that an agent has set out to make another on top of, that agent.
+/// Who has set out to make what, since the team came up.
 #[derive(Default)]
-pub struct Committers(Mutex<HashMap<Option<String>, AgentName>>);
+pub struct Committers {
+    /// By the commit that the new one goes on top of.
+    commits: Mutex<HashMap<Option<String>, AgentName>>,
+    branches: Mutex<HashMap<String, AgentName>>,
+}
 
 impl Coverage {
-    /// Fills in what its targets are, and drops the git commands that turn out to be harmless.
+    /// Fills in what its targets are, and what its git commands turn out to do.
     pub fn complete(&self, call: &mut ToolCall, agent: &AgentName, committers: &Committers) {
         for target in call.writes.iter_mut().filter(|target| target.path.starts_with(&self.root)) {
             // What does not exist yet may be going to be a folder.
@@ -20,9 +24,13 @@ impl Coverage {
                 target.holds = self.files_in(&target.path);
             }
         }
-        call.git.retain(|command| command.folder.as_ref().is_none_or(|folder| self.is_shared_repository(folder)));
+
         let mut has_committed = false;
-        for GitCommand { action, folder, .. } in &mut call.git {
+        for GitCommand { action, folder, is_elsewhere, .. } in &mut call.git {
+            *is_elsewhere = folder.as_ref().is_some_and(|folder| !self.is_shared_repository(folder));
+            if *is_elsewhere {
+                continue;
+            }
             if let GitAction::Stages(targets) = action {
                 targets
                     .iter_mut()
@@ -33,17 +41,24 @@ impl Coverage {
             match *action {
                 GitAction::Commits { takes_index } => {
                     has_committed = true;
-                    committers.0.lock().insert(git::commit(top, "HEAD"), agent.clone());
+                    committers.commits.lock().insert(git::commit(top, "HEAD"), agent.clone());
                     let staged = if takes_index { git::staged(top) } else { Vec::new() };
                     *action = GitAction::Stages(
                         staged.into_iter().map(|path| Target { path, ..Target::default() }).collect(),
                     );
                 }
                 GitAction::Amends
-                    if !has_committed && committers.0.lock().get(&git::commit(top, "HEAD^")) != Some(agent) =>
+                    if !has_committed && committers.commits.lock().get(&git::commit(top, "HEAD^")) != Some(agent) =>
                 {
                     *action = GitAction::Refused(GitHarm::AmendsOthers);
                 }
+                GitAction::Branch { ref name, is_new } => match git::commit(top, &format!("refs/heads/{name}")) {
+                    None if is_new => drop(committers.branches.lock().insert(name.clone(), agent.clone())),
+                    Some(_) if committers.branches.lock().get(name) != Some(agent) => {
+                        *action = GitAction::Refused(GitHarm::OthersBranch)
+                    }
+                    _ => {}
+                },
                 _ => {}
             }
         }

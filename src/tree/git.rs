@@ -23,7 +23,7 @@ pub fn private_folders(top: &Path) -> (PathBuf, PathBuf) {
     (own, shared)
 }
 
-/// What git prints, or nothing if it cannot be run. Its exit status may be collected by the supervisor, so is not used.
+/// What git prints, or nothing if it cannot be run. Its exit status is not needed.
 fn output(folder: &Path, arguments: &[&str]) -> Vec<u8> {
     let mut command = Command::new("git");
     command.args(["-c", "core.fsmonitor=false", "--no-optional-locks"]).args(arguments).current_dir(folder);

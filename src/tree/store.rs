@@ -3,7 +3,7 @@
 use super::version::{Hash, Stamp, Step, Version};
 use crate::{
     error::{Error, Result},
-    model::{Blame, Change, ChangeId, Time, TreeId},
+    model::{Blame, Change, ChangeId, Time, TreeId, TreeName},
 };
 use flate2::{Compression, bufread::ZlibDecoder, write::ZlibEncoder};
 use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, Row, params};
@@ -31,8 +31,6 @@ const SCHEMA: &str = "
 /// Past this size no checkpoint can be made.
 pub const SIZE_LIMIT: u64 = 4 << 30;
 const PAGE: u64 = 4096;
-/// How many of a change's files its summary names.
-const FILES_NAMED: usize = 50;
 
 pub struct Store {
     db: Connection,
@@ -131,9 +129,9 @@ impl Store {
         self.run(|db| db.prepare_cached("REPLACE INTO areas VALUES (?, ?, ?)")?.execute(row)).map(drop)
     }
 
-    /// What every area has next is where a new run starts from.
+    /// What the user's folder has next is where a new run starts from. The worktrees have gone.
     pub fn drop_baselines(&self) -> Result<()> {
-        self.execute("UPDATE areas SET has_baseline = 0")
+        self.transaction(|| self.execute("UPDATE areas SET has_baseline = 0; DELETE FROM areas WHERE area != ''; DELETE FROM files WHERE area != ''"))
     }
 
     pub fn add_packed(&self, Packed(hash, packed): &Packed) -> Result<()> {
@@ -191,16 +189,14 @@ impl Store {
         .map(drop)
     }
 
-    pub fn add_change(&self, blame: Blame, steps: &[Step]) -> Result<ChangeId> {
-        let summary = Change {
-            at: Time::now(),
-            blame,
-            files: steps.iter().take(FILES_NAMED).map(Step::summary).collect(),
-            file_count: steps.len(),
-            overwrites: steps.iter().any(|step| step.before.is_some()),
-            unkept: steps.iter().filter(|step| !step.is_kept()).take(FILES_NAMED).map(Step::name).collect(),
-            ..Change::default()
-        };
+    pub fn add_change(&self, tree: Option<&TreeName>, blame: Blame, steps: &[Step]) -> Result<ChangeId> {
+        let unkept = steps.iter().filter(|step| !step.is_kept()).take(Change::FILES_NAMED).map(Step::name).collect();
+        let files: Vec<_> = steps.iter().map(Step::summary).collect();
+        self.add_summary(&Change { tree: tree.cloned(), unkept, ..Change::of(blame, &files) }, steps)
+    }
+
+    pub fn add_summary(&self, change: &Change, steps: &[Step]) -> Result<ChangeId> {
+        let summary = Change { at: Time::now(), ..change.clone() };
         self.run(|db| {
             let summary = serde_json::to_string(&summary).map_err(unreadable)?;
             let id = db.prepare_cached("INSERT INTO changes (summary) VALUES (?)")?.insert([summary])?;

@@ -22,7 +22,7 @@ fn open(scratch: &Path, root: &Path) -> Tree {
     let may_edit =
         Box::new(|agent: &crate::model::AgentName, path: &Path| path.starts_with("tests") == (agent.as_str() == "qa"));
     let coverage = Coverage::new(root, BTreeSet::new(), BTreeSet::new(), may_edit);
-    Tree::new(store, "", Arc::new(coverage), scratch.join("calls"))
+    Tree::new(store, None, Arc::new(coverage), scratch.join("calls"))
 }
 
 impl Folder {
@@ -122,7 +122,7 @@ fn every_kind_of_file_is_undone_redone_and_makes_a_patch_that_git_applies() {
     let shown = String::from_utf8_lossy(&patch);
     assert!(shown.contains("b/日本語.txt") && shown.contains("rename to c d.txt"), "{shown}");
 
-    let undo = folder.undo(folder.work()).change.unwrap();
+    let undo = folder.undo(folder.work()).changes[0];
     assert_eq!(folder.state(), before);
     fs::write(folder.scratch.path().join("patch"), &patch).unwrap();
     folder.sh("git apply ../patch");
@@ -237,7 +237,7 @@ fn pruning_frees_what_only_old_changes_needed() {
         store.pragma_query_value(None, "page_count", |row| row.get::<_, u32>(0)).unwrap()
     };
     let full = size();
-    folder.tree.prune_and_scan(ChangeId(3)).unwrap();
+    folder.tree.prune(ChangeId(3)).unwrap();
     assert!(size() < full / 10, "{} of {full} pages", size());
     folder.undo(vec![ChangeId(3)]);
     assert_eq!(folder.sh("cat a"), "2\n");

@@ -66,12 +66,14 @@ impl Tree {
             };
             let seen: Vec<_> = covered.filter(|(path, _)| coverage.covers_file(path)).map(seen).collect();
             seen.iter().for_each(|seen| self.mark_touched(&seen.path));
-            store.transaction(|| self.note(&store, &coverage, &seen).and_then(|_| store.add_change(blame, &steps)))
+            store.transaction(|| {
+                self.note(&store, &coverage, &seen).and_then(|_| store.add_change(self.name.as_ref(), blame, &steps))
+            })
         });
         if recorded.is_err() {
             put_back(root, &steps, &contents);
         }
-        Ok(Undone { change: Some(recorded?), ..undone })
+        Ok(Undone { changes: vec![recorded?], ..undone })
     }
 }
 

@@ -82,6 +82,18 @@ fn describe(event: &LogEvent, say: impl FnOnce(&MessageBody) -> String) -> (LogK
                 Verdict::Deny(_) => format!("denied ask {ask}"),
             },
         ),
+        LogEvent::Refused(Objection::OtherTree { path, .. }) => (
+            LogKind::Refusal,
+            format!("was refused a change outside its worktree, in {}", text::name(&path.to_string_lossy())),
+        ),
+        LogEvent::TaskQueued(task) => (LogKind::Task, format!("put task {task} in the merge queue")),
+        LogEvent::TaskLanded(task) => (LogKind::Task, format!("task {task}, which was handed over, has landed")),
+        LogEvent::TaskHandedOver { task, summary } => {
+            (LogKind::Task, with_detail(format!("handed task {task} over"), summary))
+        }
+        LogEvent::TaskSentBack { task, setback } => (LogKind::Task, format!("task {task} has not landed: {setback}")),
+        LogEvent::LandingStuck(cause) | LogEvent::TreeFailed(cause) => (LogKind::Event, cause.clone()),
+        LogEvent::TreeStep { tree, words } => (LogKind::Event, format!("in {}: {words}", tree.words())),
         LogEvent::Changed(change) => describe_change(change),
         LogEvent::Checked(check) => (LogKind::Check, format!("verify is {}", check.words())),
         LogEvent::CheckpointFailed(cause) => (LogKind::Event, format!("no checkpoint could be made: {cause}")),

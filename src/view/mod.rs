@@ -12,6 +12,7 @@ mod status;
 mod timeline;
 mod update;
 mod work;
+mod workspace;
 
 pub use need::{NeedView, Remedy};
 pub use outcome::{RunOutcome, Verified};
@@ -20,3 +21,4 @@ pub use review::{DiffLine, Review, diff_lines};
 pub use status::{AgentStatus, Status, TeamPhase, spent};
 pub use timeline::{Sign, Spell, Timeline, spells};
 pub use update::{Interest, LOG_LENGTH, Update};
+pub use workspace::Queued;

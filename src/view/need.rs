@@ -16,6 +16,9 @@ pub struct NeedView {
     /// The verb that deals with it, unless it takes an edit to a file.
     pub remedy: Option<Remedy>,
     pub ask: Option<AskId>,
+    /// The team goes on meanwhile.
+    #[serde(default)]
+    pub can_wait: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
@@ -36,11 +39,11 @@ impl NeedView {
     /// A need that this verb deals with, given these arguments.
     pub fn new(text: impl Into<String>, remedy: Remedy, arguments: &str) -> Self {
         let command = format!("teamctl {remedy} {arguments}").trim_end().into();
-        Self { agent: None, text: text.into(), command, remedy: Some(remedy), ask: None }
+        Self { agent: None, text: text.into(), command, remedy: Some(remedy), ask: None, can_wait: false }
     }
 
     pub fn needing_an_edit(text: String, advice: &str) -> Self {
-        Self { agent: None, text, command: advice.into(), remedy: None, ask: None }
+        Self { agent: None, text, command: advice.into(), remedy: None, ask: None, can_wait: false }
     }
 
     /// For a command that stops because the user is needed.
@@ -61,9 +64,13 @@ impl From<&Need> for NeedView {
         match need {
             Need::Agent(agent, need) => Self { agent: Some(agent.clone()), ..of_agent(agent.as_str(), need) },
             Need::Ask(ask) => of_ask(ask),
-            Need::BoardFile(problem) => Self::needing_an_edit(problem.cause.clone(), &problem.hint),
+            Need::Workspace(problem) => Self::needing_an_edit(problem.cause.clone(), &problem.hint),
+            Need::BoardFile(problem) => {
+                Self { can_wait: true, ..Self::needing_an_edit(problem.cause.clone(), &problem.hint) }
+            }
             Need::NoCheckpoints(problem) => {
-                Self::needing_an_edit(format!("the team goes on without checkpoints: {}", problem.cause), &problem.hint)
+                let text = format!("the team goes on without checkpoints: {}", problem.cause);
+                Self { can_wait: true, ..Self::needing_an_edit(text, &problem.hint) }
             }
             Need::Paused { why, budget_usd } => of_pause(*why, budget_usd.unwrap_or_default()),
             Need::Standstill { lead, lead_stopped } => {

@@ -46,7 +46,7 @@ impl RunOutcome {
             files: files.into_iter().map(|file| file.path).collect(),
             denied: status.denied.clone(),
             cost_usd: status.cost_usd,
-            branch: None,
+            branch: status.branch.clone(),
             archive: None,
             needs: if status.goal_done { Vec::new() } else { status.needs.clone() },
         }

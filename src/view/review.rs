@@ -2,8 +2,8 @@
 
 use crate::{
     model::{
-        Change, ChangeId, Check, CheckReason, CommandResult, ExitCause, FileChangeKind, FileList, GoalResult, RunId,
-        Task,
+        Change, ChangeId, Check, CheckReason, CommandResult, CommitId, ExitCause, FileChangeKind, FileList, GoalResult,
+        RunId, Site, Task,
     },
     text,
 };
@@ -18,7 +18,20 @@ pub struct Review {
     pub changes: Vec<Change>,
     /// Those of them that its diff is made of.
     pub diffed: Vec<ChangeId>,
+    /// With worktrees, the diff is also made of these commits, or of all that the run's branch has.
+    pub commits: Vec<CommitId>,
+    pub is_whole_branch: bool,
+    pub site: Option<Site>,
     pub checks: Vec<Check>,
+}
+
+impl Review {
+    pub fn add_to_diff(&mut self, change: &Change) {
+        match &change.commit {
+            Some(commit) => self.commits.push(commit.clone()),
+            None => self.diffed.push(change.id),
+        }
+    }
 }
 
 /// `a.rs, b.rs and 3 more`.
@@ -45,6 +58,8 @@ impl Change {
         let remarks = [
             self.blame.is_stray().then(|| "stray".into()),
             self.blame.is_undo().then(|| format!("undoes {}", text::clip(&text::join(&self.blame.undoes), 60))),
+            self.commit.as_ref().map(|commit| format!("on the branch as {}", commit.short())),
+            self.tree.as_ref().filter(|_| !self.is_settled).map(|tree| format!("in {}", tree.words())),
             self.undone_by.map(|undo| format!("undone by {undo}")),
             (!unkept.is_empty()).then(|| format!("too large or unreadable, so not kept: {unkept}")),
         ];

@@ -1,10 +1,10 @@
 //! The team's status, as it is shown.
 
-use super::need::NeedView;
+use super::{Queued, need::NeedView};
 use crate::{
     model::{
         Activity, AgentName, AgentState, Change, ChangeId, Check, Death, Denial, ExitCause, FinishProgress, GoalResult,
-        Revision, RoleName, Time,
+        Revision, RoleName, SavedWork, Time,
     },
     text,
 };
@@ -37,6 +37,10 @@ pub struct Status {
     pub strays: Vec<Change>,
     /// The calls that have been denied with nobody asked since the team came up.
     pub denied: Vec<Denial>,
+    /// With worktrees: where the work lands, what waits to, and where work that will not has been put.
+    pub branch: Option<String>,
+    pub queue: Vec<Queued>,
+    pub saved: Vec<SavedWork>,
     pub board_revision: Revision,
     /// Goes up when an entry, a topic or a task changes.
     pub changes: u64,
@@ -58,6 +62,9 @@ pub struct AgentStatus {
     pub name: AgentName,
     pub role: RoleName,
     pub title: String,
+    /// Where it works.
+    #[serde(default)]
+    pub folder: String,
     pub lead: bool,
     pub state: AgentState,
     #[serde(default)]
@@ -151,6 +158,8 @@ impl fmt::Display for Activity {
             Self::WaitsForLead => "waits for the lead to start",
             Self::LateToStart => "has not started; it may be showing a dialog or a login",
             Self::Restarting => "restarting",
+            Self::Preparing(step) if step.is_empty() => "preparing its worktree",
+            Self::Preparing(step) => return write!(f, "preparing its worktree: {step}"),
             Self::Stopping => "stopping",
             Self::NoProgress => "owes work, and is making no progress",
             Self::BackgroundJob => "waits for a background job",
@@ -165,7 +174,8 @@ impl fmt::Display for Death {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Unguarded => f.write_str("was stopped: it began to work without its hooks, and so without the write guard. A setting or a policy has turned them off"),
-            Self::WhileStarting(cause) => write!(f, "{cause} while starting"),
+            Self::NoTree(cause) => write!(f, "has no worktree: {cause}"),
+Self::WhileStarting(cause) => write!(f, "{cause} while starting"),
             Self::Repeated(cause) => write!(f, "keeps dying, and last {cause}"),
         }
     }

@@ -46,6 +46,7 @@ impl Task {
     /// How far it has got.
     pub fn standing(&self) -> String {
         match self.state {
+            TaskState::Waiting if self.after.is_empty() => "waiting for a free agent".into(),
             TaskState::Waiting => format!("waiting for {}", text::join(&self.after)),
             state => state.to_string(),
         }
@@ -63,7 +64,8 @@ impl Task {
             format!("\n{by}{label}: {}", note.text)
         };
         let author = self.author.iter().map(|author| format!("\nAssigned by {author}"));
-        [self.text.clone()].into_iter().chain(author).chain(self.history.iter().map(note)).collect()
+        let setback = self.setback.iter().map(|setback| format!("\nSent back: {setback}"));
+        [self.text.clone()].into_iter().chain(author).chain(self.history.iter().map(note)).chain(setback).collect()
     }
 }
 

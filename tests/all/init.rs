@@ -12,13 +12,13 @@ fn init(files: &[(&str, &str)], arguments: &[&str]) -> Rig {
 
 #[test]
 fn every_preset_is_valid_in_both_languages() {
-    for (preset, roles) in [("web", 5), ("trio", 3), ("review", 4)] {
+    for (preset, roles) in [("web", 5), ("trio", 3), ("squad", 5), ("review", 4)] {
         for (language, rules) in [("en", "## Board rules"), ("ja", "## 掲示板のルール")] {
             let rig = init(&[], &["--preset", preset, "--language", language]);
             let agents = rig.status().agents;
             assert_eq!(agents.len(), roles);
             for agent in agents {
-                let role = rig.read(&format!("roles/{}.md", agent.name));
+                let role = rig.read(&format!("roles/{}.md", agent.role));
                 assert!(role.len() > 100 && role.is_ascii() == (language == "en"));
                 has(&rig.ok(&["prompt", agent.name.as_str()]), &[role.trim(), rules]);
             }

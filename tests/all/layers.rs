@@ -7,7 +7,7 @@ const ROWS: &[&[&str]] = &[
     &["error"],
     &["model", "files"],
     &["view", "guard", "board", "store", "terminal", "project", "tree"],
-    &["claude"],
+    &["claude", "worktree"],
     &["config"],
     &["team", "briefing", "protocol"],
     &["engine"],

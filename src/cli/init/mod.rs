@@ -10,9 +10,9 @@ use crate::{
     files,
     model::{Language, TEAM_FILE},
     project::Project,
-    text,
+    text, worktree,
 };
-use std::path::Path;
+use std::{collections::BTreeSet, path::Path};
 use survey::Survey;
 use toml_edit::{Array, DocumentMut, Item, value};
 use toolchains::Commands;
@@ -61,7 +61,7 @@ pub fn write(root: &Path, preset: Option<Preset>, language: Language) -> Result<
     let survey = Survey::of(root)?;
     let has_no_ui = preset.is_none() && survey.has_ui == Some(false);
     let preset = preset.unwrap_or(if has_no_ui { Preset::Trio } else { Preset::Web });
-    let Commands { tests: test_commands, builds_and_lints, verify, .. } = &survey.commands;
+    let Commands { tests: test_commands, builds_and_lints, verify, setup, .. } = &survey.commands;
     let rules = |commands: &[String]| list(commands.iter().map(|command| Rule::for_command(command).0));
     let broken = |_| Error::new(format!("the {preset} preset is broken"), "please report this");
     let mut team: DocumentMut = preset.team(language).parse().map_err(broken)?;
@@ -97,6 +97,11 @@ pub fn write(root: &Path, preset: Option<Preset>, language: Language) -> Result<
     if writers && !verify.is_empty() {
         team["team"]["verify"] = list(verify.iter().cloned());
     }
+    let copy = if preset == Preset::Squad { environment_files(root) } else { Vec::new() };
+    if preset == Preset::Squad {
+        team["team"]["copy"] = list(copy.iter().cloned());
+        team["team"]["setup"] = list(setup.iter().cloned());
+    }
     if !test_commands.is_empty() {
         team["defaults"]["allow"] = rules(test_commands);
     }
@@ -123,7 +128,30 @@ pub fn write(root: &Path, preset: Option<Preset>, language: Language) -> Result<
             commands => format!("teamctl will check the work with: {}", commands.join("; ")),
         });
     }
+    if preset == Preset::Squad {
+        said.extend((!copy.is_empty()).then(|| format!("Each worktree gets a copy of: {}", text::join(&copy))));
+        said.extend((!setup.is_empty()).then(|| format!("Each worktree is set up with: {}", setup.join("; "))));
+        said.extend(worktree::need_usable(root).err().map(|error| format!("note: {}; {}", error.cause, error.hint)));
+    }
     Ok(said)
+}
+
+/// The names of the `.env` files in the root and just below it, but for examples and those for production.
+fn environment_files(root: &Path) -> Vec<String> {
+    let walk = ignore::WalkBuilder::new(root)
+        .standard_filters(false)
+        .max_depth(Some(3))
+        .filter_entry(|entry| !["node_modules", ".git"].iter().any(|name| entry.file_name() == *name))
+        .build();
+    let names = walk
+        .flatten()
+        .filter(|entry| entry.path().is_file())
+        .map(|entry| entry.file_name().to_string_lossy().into_owned());
+    let is_wanted = |name: &String| {
+        (name == ".env" || name.starts_with(".env."))
+            && !["example", "sample", "template", "prod"].iter().any(|word| name.contains(word))
+    };
+    Vec::from_iter(BTreeSet::from_iter(names.filter(is_wanted)))
 }
 
 /// A long list has a line for each item.

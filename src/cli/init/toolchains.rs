@@ -69,6 +69,7 @@ struct Runner {
     marks: Vec<String>,
     forms: Vec<String>,
     alone: bool,
+    install: Vec<Tool>,
     short: BTreeMap<String, String>,
 }
 
@@ -101,6 +102,7 @@ pub struct Commands {
     pub tests: Vec<String>,
     pub builds_and_lints: Vec<String>,
     pub verify: Vec<String>,
+    pub setup: Vec<String>,
     /// The test patterns of each tool chain, and whether it has several packages.
     pub patterns: Vec<(Vec<String>, bool)>,
 }
@@ -138,13 +140,19 @@ impl Commands {
         let relative = folder.strip_prefix(root).unwrap_or(folder).to_string_lossy();
         let tools = tools_of(chain, folder);
         let runners = runners(chain, folder);
+        let enter = shlex::try_quote(&relative).ok().filter(|_| folder != root).map(|folder| format!("cd {folder}"));
+        if let Some((runner, mark)) = runners.first().filter(|_| may_verify) {
+            let install = runner.install.iter().find(|tool| tool.marks.is_empty() || has_any(folder, &tool.marks));
+            let install = install
+                .map(|tool| enter.iter().cloned().chain([tool.command.replace("{mark}", mark)]).collect::<Vec<_>>());
+            self.setup.extend(install.map(|parts| parts.join(" && ")));
+        }
         for tool in &tools {
             let (local, from_root) = forms(tool, &runners, &relative);
             let verified = local.iter().find(|command| is_runnable(folder, command)).or(local.first());
             if let Some(command) = verified.filter(|_| tool.is_verified && may_verify) {
-                let enter =
-                    shlex::try_quote(&relative).ok().filter(|_| folder != root).map(|folder| format!("cd {folder}"));
-                let parts = [enter, tool.before.clone(), Some(format!("{command} {}", tool.verify).trim_end().into())];
+                let parts =
+                    [enter.clone(), tool.before.clone(), Some(format!("{command} {}", tool.verify).trim_end().into())];
                 self.verify.push(parts.into_iter().flatten().collect::<Vec<_>>().join(" && "));
             }
             let list = if tool.purpose == Purpose::Test { &mut self.tests } else { &mut self.builds_and_lints };

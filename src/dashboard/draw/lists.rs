@@ -61,13 +61,23 @@ fn summary(app: &App, view: View, at: usize) -> Vec<Span<'static>> {
         View::Tasks => {
             let task = &app.tasks[at];
             let style = match task.state {
-                TaskState::Open => Style::new().magenta(),
+                TaskState::Open | TaskState::HandedOver => Style::new().magenta(),
                 TaskState::Done => Style::new().green(),
                 TaskState::Waiting | TaskState::Cancelled => Style::new().dim(),
             };
             vec![
                 number(task.id.0),
-                Span::styled(column(&task.state.to_string(), 9), style),
+                Span::styled(
+                    column(
+                        &if app.status.queue.iter().any(|queued| queued.task == task.id) {
+                            "landing".into()
+                        } else {
+                            task.state.to_string()
+                        },
+                        9,
+                    ),
+                    style,
+                ),
                 column(task.owner.as_str(), 9).bold(),
                 brief(&task.text).into(),
             ]

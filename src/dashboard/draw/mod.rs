@@ -39,14 +39,16 @@ pub fn draw(frame: &mut Frame, app: &mut App) {
     let heights = [
         Length(1),
         Length(1),
+        Length(app.status.branch.is_some().into()),
         Length(app.caption.is_some().into()),
         Length(needs as u16),
         Length(1),
         Fill(1),
         Length(1),
     ];
-    let [title, goal, caption, needs, tabs, body, keys] = Layout::vertical(heights).areas(frame.area());
+    let [title, goal, branch, caption, needs, tabs, body, keys] = Layout::vertical(heights).areas(frame.area());
     top::header(frame, app, title, goal);
+    top::branch(frame, app, branch);
     if let Some((label, text)) = &app.caption {
         row(frame, caption, vec![badge(label, Color::Magenta), " ".into(), text.clone().bold()]);
     }

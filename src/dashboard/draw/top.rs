@@ -48,6 +48,12 @@ pub fn header(frame: &mut Frame, app: &App, title: Rect, goal: Rect) {
     row(frame, goal, vec![" Goal ".dim(), goal_text]);
 }
 
+pub fn branch(frame: &mut Frame, app: &App, area: Rect) {
+    let Some(branch) = &app.status.branch else { return };
+    let queue = if app.status.queue.is_empty() { "empty".dim() } else { text::join(&app.status.queue).cyan() };
+    row(frame, area, vec![" Queue ".dim(), queue, "  →  ".dim(), branch.clone().into()]);
+}
+
 pub fn needs_user(frame: &mut Frame, app: &mut App, area: Rect) {
     let needs = &app.status.needs;
     for ((at, need), line) in needs.iter().enumerate().take(NEEDS_SHOWN).zip(area.rows()) {

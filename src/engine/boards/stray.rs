@@ -5,18 +5,19 @@
 
 use super::older::CHOICE;
 use crate::{engine::BoardEditor, error::Error, files::Stamp, model::BoardFile, team::StrayText, text, tree::Tree};
-use std::fs;
+use std::{fs, sync::Arc};
 
 impl BoardEditor<'_> {
     /// Records the changes, so that the look that follows holds the files. Returns how many there were.
-    pub fn hold_strays(&mut self, tree: &Tree) -> usize {
+    /// `tree` is the user's folder.
+    pub fn hold_strays(&mut self, tree: &Tree, calling: &[Arc<Tree>]) -> usize {
         let mut count = 0;
         for file in BoardFile::BOTH {
             let path = self.path(file);
             if self.boards.disk(file).stamp == Some(Stamp::of(&path)) {
                 continue;
             }
-            let by = tree.calls().suspects_for(&path);
+            let by: Vec<_> = calling.iter().flat_map(|tree| tree.calls().suspects_for(&path)).collect();
             let text = fs::read(&path).unwrap_or_default();
             let is_known = |known: Option<&str>| known.is_none_or(|known| known.as_bytes() == text);
             let copies = self.team.copies();

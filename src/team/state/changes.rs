@@ -3,7 +3,7 @@
 use super::table::{Rows, Single, Stored, Table};
 use crate::{
     error::Error,
-    model::{AgentName, Change, ChangeId, FileChange, FileChangeKind, FileList, Refusal, RunId, TaskId},
+    model::{AgentName, Change, ChangeId, CommitId, FileChange, FileChangeKind, FileList, Refusal, RunId, TaskId},
     team::Ruling,
 };
 use std::{
@@ -59,7 +59,7 @@ impl Changes {
 
     /// This run's stray changes that have not been undone.
     pub fn strays(&self) -> impl DoubleEndedIterator<Item = &Change> {
-        self.strays.get().iter().filter_map(|id| self.all.get(id)).filter(|change| change.undone_by.is_none())
+        self.strays.get().iter().filter_map(|id| self.all.get(id)).filter(|change| change.is_standing_work())
     }
 
     pub fn problem(&self) -> Option<&Error> {
@@ -100,7 +100,29 @@ impl Changes {
         !ids.is_empty()
     }
 
+    /// What the agent has made in its worktree has left it, as this task's work.
+    pub fn settle(&mut self, run: RunId, owner: &AgentName, task: TaskId) {
+        let is_there = |change: &&Change| change.tree == Some(owner.into()) && !change.is_settled;
+        for id in self.of_run(run).filter(is_there).map(|change| change.id).collect::<Vec<_>>() {
+            let change = self.all.edit(&id);
+            change.is_settled = true;
+            change.task = change.task.or(Some(task).filter(|_| !change.blame.by.is_empty()));
+        }
+    }
+
+    pub fn has_commit(&self, commit: &CommitId) -> bool {
+        self.all.values().rev().any(|change| change.commit.as_ref() == Some(commit))
+    }
+
+    /// The worktrees have been put away.
     pub fn close_run(&mut self) {
+        let in_trees: Vec<_> = self
+            .all
+            .values()
+            .filter(|change| change.tree.is_some() && !change.is_settled)
+            .map(|change| change.id)
+            .collect();
+        in_trees.iter().for_each(|id| self.all.edit(id).is_settled = true);
         self.strays.set(BTreeSet::new());
     }
 

@@ -47,6 +47,10 @@ impl Checks {
         self.wanted.get().contains(&reason)
     }
 
+    pub fn is_running(&self) -> bool {
+        self.running.is_some()
+    }
+
     pub fn is_due(&self) -> bool {
         self.is_wanted() && self.running.is_none()
     }
@@ -107,11 +111,22 @@ impl Checks {
         let is_doubted = self.running.as_ref().is_none_or(|running| running.is_doubted);
         if let Some(tree) = tree_after.filter(|_| holds && (!is_doubted || results.iter().all(CommandResult::is_green)))
         {
-            let known = self.known.edit();
-            known.insert(0, (tree, results.into()));
-            known.truncate(TREES_KEPT);
+            self.remember(tree, results);
         }
         holds
+    }
+
+    pub fn remember(&mut self, tree: TreeId, results: &[CommandResult]) {
+        let known = self.known.edit();
+        known.insert(0, (tree, results.into()));
+        known.truncate(TREES_KEPT);
+    }
+
+    pub fn passed(&self, tree: TreeId, commands: &[String]) -> Option<Vec<CommandResult>> {
+        let has_passed = |(known, results): &&(TreeId, Vec<CommandResult>)| {
+            *known == tree && are_of(results, commands) && results.iter().all(CommandResult::is_green)
+        };
+        self.known.get().iter().find(has_passed).map(|(_, results)| results.clone())
     }
 
     /// The check is over. Returns what it has answered.

@@ -25,3 +25,4 @@ pub mod saved_agents;
 pub mod table;
 pub mod tasks;
 pub mod topics;
+pub mod workspace;

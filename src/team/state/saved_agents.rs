@@ -41,6 +41,14 @@ impl SavedAgents {
         self.0.values().fold(0.0, |sum, agent| sum + agent.cost_usd())
     }
 
+    /// Gives it a number that no other agent of the run has had.
+    pub fn number(&mut self, agent: &AgentName) {
+        if self.get(agent).number == 0 {
+            let last = self.0.values().map(SavedAgent::number).max().unwrap_or_default();
+            self.edit(agent).number = last.saturating_add(1);
+        }
+    }
+
     pub fn close_run(&mut self) {
         self.0.clear();
     }
@@ -63,6 +71,8 @@ pub struct SavedAgent {
     denials: usize,
     context_percent: Option<u8>,
     took_part: bool,
+    /// From 1. It has none until it is first started.
+    number: u16,
 }
 
 impl SavedAgent {
@@ -92,6 +102,10 @@ impl SavedAgent {
 
     pub fn dearest_request(&self) -> Option<f64> {
         self.cost.dearest_request()
+    }
+
+    pub fn number(&self) -> u16 {
+        self.number
     }
 
     pub fn denials(&self) -> usize {

@@ -2,10 +2,13 @@
 
 use super::table::{Rows, Single, Stored, Table};
 use crate::{
-    model::{Actor, AgentName, NoteKind, Refusal, Task, TaskId, TaskNote, TaskState, op::Subject},
+    model::{
+        Actor, AgentName, CommitId, NoteKind, Refusal, RoleName, Setback, Task, TaskId, TaskNote, TaskState,
+        op::Subject,
+    },
     team::Ruling,
 };
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 const UNFINISHED_LIMIT: usize = 1000;
 
@@ -72,7 +75,10 @@ impl Tasks {
 
     /// The waiting tasks that have nothing more to wait for.
     pub fn ready(&self) -> Vec<Task> {
-        let is_accepted = |id: &TaskId| self.has_state(*id, TaskState::Done) && !self.unreviewed.get().contains(id);
+        let is_accepted = |id: &TaskId| {
+            (self.has_state(*id, TaskState::Done) || self.has_state(*id, TaskState::HandedOver))
+                && !self.unreviewed.get().contains(id)
+        };
         let is_ready = |task: &&Task| task.after.iter().all(is_accepted);
         self.waiting().filter(is_ready).cloned().collect()
     }
@@ -95,7 +101,14 @@ impl Tasks {
     }
 
     /// The new task waits until it is started, even if `after` is empty.
-    pub fn add(&mut self, author: &Actor, owner: AgentName, text: String, after: &[TaskId]) -> Ruling<TaskId> {
+    pub fn add(
+        &mut self,
+        author: &Actor,
+        owner: AgentName,
+        role: Option<RoleName>,
+        text: String,
+        after: &[TaskId],
+    ) -> Ruling<TaskId> {
         if self.unfinished.len() >= UNFINISHED_LIMIT {
             return Err(Refusal::TooManyTasks { limit: UNFINISHED_LIMIT });
         }
@@ -107,15 +120,7 @@ impl Tasks {
         }
         let id = self.last_id.get().next();
         self.last_id.set(id);
-        self.store_task(Task {
-            id,
-            owner,
-            author: Some(author.clone()),
-            text,
-            state: TaskState::Waiting,
-            after,
-            history: Vec::new(),
-        });
+        self.store_task(Task { author: Some(author.clone()), role, after, ..Task::new(id, owner, text) });
         Ok(id)
     }
 
@@ -126,10 +131,56 @@ impl Tasks {
     pub fn finish(&mut self, id: TaskId, by: &Actor, summary: String) {
         self.change(id, |task| {
             task.state = TaskState::Done;
+            task.setback = None;
             if !summary.is_empty() {
                 task.history.push(TaskNote { kind: NoteKind::Report, by: Some(by.clone()), text: summary });
             }
         });
+    }
+
+    pub fn hand_over(&mut self, id: TaskId, by: &Actor, summary: String, commit: CommitId) {
+        self.finish(id, by, summary);
+        self.change(id, |task| {
+            task.state = TaskState::HandedOver;
+            task.handed = Some(commit);
+        });
+        self.await_review(id);
+    }
+
+    /// The handed-over tasks that this one builds on, however indirectly, oldest first.
+    pub fn handed_over_to(&self, task: &Task) -> Vec<(TaskId, CommitId)> {
+        let (mut found, mut pending) = (BTreeMap::new(), task.after.clone());
+        while let Some(id) = pending.pop() {
+            let earlier = self
+                .unfinished
+                .get(&id)
+                .filter(|earlier| earlier.state == TaskState::HandedOver && !found.contains_key(&id));
+            if let Some((earlier, commit)) = earlier.and_then(|earlier| Some((earlier, earlier.handed.clone()?))) {
+                found.insert(id, commit);
+                pending.extend(&earlier.after);
+            }
+        }
+        found.into_iter().collect()
+    }
+
+    /// Its work is in its owner's tree again.
+    pub fn take_back_handed(&mut self, id: TaskId) {
+        self.change(id, |task| task.handed = None);
+    }
+
+    /// One that `was_handed_over` is done with that.
+    pub fn mark_landed(&mut self, id: TaskId, was_handed_over: bool) {
+        self.change(id, |task| {
+            task.landings += 1;
+            if was_handed_over && task.state == TaskState::HandedOver {
+                task.state = TaskState::Done;
+                task.handed = None;
+            }
+        });
+    }
+
+    pub fn set_setback(&mut self, id: TaskId, setback: Setback) {
+        self.change(id, |task| task.setback = Some(setback));
     }
 
     pub fn await_review(&mut self, id: TaskId) {
@@ -153,7 +204,7 @@ impl Tasks {
             task.history.push(TaskNote { kind: NoteKind::Correction, by: Some(by.clone()), text: reason });
             task.after = after;
             task.state = match task.state {
-                TaskState::Open | TaskState::Done => TaskState::Open,
+                TaskState::Open | TaskState::HandedOver | TaskState::Done => TaskState::Open,
                 TaskState::Waiting | TaskState::Cancelled => TaskState::Waiting,
             };
         });
@@ -204,14 +255,17 @@ mod tests {
     #[test]
     fn a_task_is_ready_when_those_before_it_are_done_or_a_correction_has_freed_it() {
         let mut tasks = Tasks::default();
-        let mut add = |after: &[TaskId]| tasks.add(&Actor::User, "fe".into(), "job".into(), after).unwrap();
+        let mut add = |after: &[TaskId]| tasks.add(&Actor::User, "fe".into(), None, "job".into(), after).unwrap();
         let first = add(&[]);
         let second = add(&[]);
         let third = add(&[first, second, first]);
         tasks.finish(first, &Actor::User, String::new());
         tasks.cancel(second);
         assert_eq!((tasks.ready(), tasks.waiting_for(second)), (vec![], vec![third]));
-        assert!(matches!(tasks.add(&Actor::User, "fe".into(), "job".into(), &[second]), Err(Refusal::TaskOver { .. })));
+        assert!(matches!(
+            tasks.add(&Actor::User, "fe".into(), None, "job".into(), &[second]),
+            Err(Refusal::TaskOver { .. })
+        ));
         tasks.correct(third, &Actor::User, "go on".into());
         assert_eq!(tasks.ready()[0].after, [first]);
     }
@@ -219,7 +273,7 @@ mod tests {
     #[test]
     fn a_correction_opens_a_finished_task_and_keeps_its_report() {
         let mut tasks = Tasks::default();
-        let id = tasks.add(&Actor::User, "fe".into(), "job".into(), &[]).unwrap();
+        let id = tasks.add(&Actor::User, "fe".into(), None, "job".into(), &[]).unwrap();
         tasks.finish(id, &Actor::User, "built".into());
         assert!(tasks.get_unfinished(id).is_err());
         tasks.correct(id, &Actor::User, "again".into());

@@ -1,6 +1,8 @@
 //! Seeded random schedules, run through the real ledger and database, with a disk that is sometimes full.
 //! The agents are modelled by what they have been told, and by nothing that the team knows.
 
+mod landings;
+
 use super::ledger::Ledger;
 use crate::{
     briefing::Renderer,
@@ -11,6 +13,7 @@ use crate::{
         tests::{Outside, TRIO, ask, config, edit, killed, spawned, tick, up},
     },
 };
+use landings::Repository;
 use serde_json::json;
 use std::{
     collections::{BTreeMap, BTreeSet, VecDeque},
@@ -52,6 +55,8 @@ struct World<'a> {
     /// What the files are, and what they were when the running check began.
     tree: TreeId,
     checking: Option<TreeId>,
+    /// For the runs that have worktrees.
+    repository: Repository,
     turns: u32,
     wake_ups: usize,
     counts: Counts,
@@ -63,6 +68,7 @@ struct Counts {
     messages: usize,
     compactions: usize,
     failed_commits: usize,
+    landings: usize,
 }
 
 impl World<'_> {
@@ -104,6 +110,7 @@ impl World<'_> {
         self.fill_disk(false);
         let before = self.team().clone();
         self.checking = None;
+        self.repository.lose_supervisor();
         self.ledger.reload();
         let team = self.ledger.observe();
         team.set_time(before.now());
@@ -252,6 +259,8 @@ impl World<'_> {
                     self.saved.extend(unsaved);
                     self.hook(agent, killed());
                 }
+                Effect::PrepareTree(order) => self.repository.begin_tree(order),
+                Effect::Land(order) => self.repository.begin_landing(*order),
                 Effect::Check => {
                     self.checking = self.ledger.observe().check_begins(Some(self.tree)).then_some(self.tree);
                     self.settle();
@@ -292,6 +301,21 @@ impl World<'_> {
                 assert_eq!((self.team().status(), &self.outside.effects[..]), (before, &[][..]));
             }
         }
+    }
+
+    /// Gives the merge queue more to do than the other steps would.
+    fn step_of_landings(&mut self) {
+        let open = self.team().topics_and_tasks().1.into_iter().filter(|task| task.state == TaskState::Open);
+        let (open, red) = (open.map(|task| task.id).next_back(), self.random.u8(..8) == 0);
+        match (self.random.u8(..10), open) {
+            (0..2, Some(task)) => self.op("user", json!({"op": "task_done", "task": task, "summary": "s", "red": red})),
+            (0..2, None) => self.op("user", json!({"op": "task_assign", "to": "fe", "text": "t"})),
+            (2..5, _) => self.end_trees(),
+            (5, _) => self.end_check(),
+            _ => self.land(),
+        }
+        self.supervise();
+        self.check_branch();
     }
 
     fn step(&mut self) {
@@ -343,7 +367,9 @@ impl World<'_> {
         self.faulty = false;
         self.wake_ups = 0;
         for _ in 0..300 {
-            let mut stirred = self.checking.is_some();
+            let mut stirred = self.checking.is_some() || self.repository.is_busy();
+            self.end_trees();
+            self.land();
             self.end_check();
             for agent in AGENTS {
                 self.supervise();
@@ -357,7 +383,7 @@ impl World<'_> {
                 }
             }
             match self.team().alarm() {
-                _ if stirred || self.checking.is_some() => {}
+                _ if stirred || self.checking.is_some() || self.repository.is_busy() => {}
                 Some(alarm) => self.wait(alarm - self.team().now().awake),
                 None => return assert!(self.wake_ups <= 40, "{} wake-ups", self.wake_ups),
             }
@@ -367,7 +393,9 @@ impl World<'_> {
 }
 
 fn run(renderer: &Renderer, seed: u64) -> Counts {
-    let config = config(&format!("[team]\nverify = ['test']\n{TRIO}"));
+    let has_worktrees = seed.is_multiple_of(5);
+    let workspace = if has_worktrees { "worktrees" } else { "shared" };
+    let config = config(&format!("[team]\nverify = ['test']\nworkspace = '{workspace}'\n{TRIO}"));
     let mut world = World {
         ledger: Ledger::open(Store::open(":memory:".as_ref()).unwrap(), config.clone()).unwrap(),
         renderer,
@@ -381,10 +409,14 @@ fn run(renderer: &Renderer, seed: u64) -> Counts {
         forgot: false,
         tree: TreeId(0),
         checking: None,
+        repository: Repository::default(),
         turns: 0,
         wake_ups: 0,
         counts: Counts::default(),
     };
+    if has_worktrees {
+        world.ledger.observe().set_site(landings::site());
+    }
     up(world.ledger.observe(), config.clone(), Some("goal"));
     world.op("user", json!({"op": "topic_open", "question": "q", "ask": ["qa"]}));
     if seed.is_multiple_of(4) {
@@ -392,18 +424,29 @@ fn run(renderer: &Renderer, seed: u64) -> Counts {
     }
     world.supervise();
     world.wait(MOMENT);
-    (0..STEPS).for_each(|_| world.step());
+    for _ in 0..STEPS {
+        world.step();
+        if has_worktrees {
+            world.step_of_landings();
+        }
+    }
 
     world.fill_disk(false);
     world.drain();
     assert_ne!(world.team().status().needs, [], "the team is silently stuck");
     assert!(!world.team().status().checking, "a check has been lost");
+    assert_eq!(world.team().status().queue, [], "a landing has been lost");
+    world.check_branch();
+    world.counts.landings = world.repository.commits();
+
     // The user does what any need could ask. A message to each agent also brings it its FYIs.
     world.op("user", json!({"op": "resume"}));
     world.op("user", json!({"op": "restart", "agent": "all"}));
     world.op("user", json!({"op": "send", "to": "all", "text": "last"}));
     let last = world.accepted.clone();
     while !last.is_subset(&world.saved) {
+        world.supervise();
+        world.end_trees();
         world.supervise();
         world.wait(MOMENT);
         let before = world.saved.len();
@@ -435,5 +478,7 @@ fn no_schedule_loses_a_message_half_applies_an_operation_wakes_for_ever_or_stick
     });
     let [edits, failed] = [|counts: &Counts| counts.edits, |counts: &Counts| counts.failed_commits]
         .map(|count| counts.iter().map(count).sum::<usize>());
+    let landings: usize = counts.iter().map(|counts| counts.landings).sum();
+    assert!(landings > schedules as usize / 10, "only {landings} tasks have landed");
     assert!(edits.min(failed) > schedules as usize / 2, "only {edits} edits and {failed} failed commits were tried");
 }

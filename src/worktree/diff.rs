@@ -1,0 +1,61 @@
+//! What has landed, as files and as a diff.
+
+use super::repository::Repository;
+use crate::{
+    error::Result,
+    model::{CommitId, FileChange, FileChangeKind},
+    tree::FilePatch,
+};
+use std::path::Path;
+
+/// Plumbing, so that none of the user's settings changes its form.
+pub(super) const PLAIN_DIFF: &[&str] = &["-c", "core.quotepath=false", "diff-tree", "-r"];
+
+fn kind(status: &Path) -> FileChangeKind {
+    match status.as_os_str().as_encoded_bytes() {
+        b"A" => FileChangeKind::Added,
+        b"D" => FileChangeKind::Deleted,
+        _ => FileChangeKind::Modified,
+    }
+}
+
+pub fn files_between(repository: &Repository, from: &CommitId, to: &CommitId) -> Result<Vec<FileChange>> {
+    let fields = repository.git.paths(&[PLAIN_DIFF, &["-z", "--name-status", from.as_str(), to.as_str()]].concat())?;
+    Ok(fields
+        .as_chunks()
+        .0
+        .iter()
+        .map(|[status, path]| FileChange { path: repository.shown(path), kind: kind(status) })
+        .collect())
+}
+
+pub fn patches_between(repository: &Repository, from: &CommitId, to: &CommitId) -> Result<Vec<FilePatch>> {
+    let diff = |form: &[&'static str]| [PLAIN_DIFF, form, &["--find-renames", from.as_str(), to.as_str()]].concat();
+    let text = repository.git.bytes(&diff(&["--patch", "--binary"]))?;
+    let starts = [0].into_iter().chain(memchr::memmem::find_iter(&text, b"\ndiff --git ").map(|at| at + 1));
+    let bounds: Vec<_> = starts.chain([text.len()]).collect();
+    let mut sections = bounds.windows(2).map(|pair| &text[pair[0]..pair[1]]);
+    let (mut fields, mut patches) = (repository.git.paths(&diff(&["-z", "--name-status"]))?.into_iter(), Vec::new());
+    while let Some(status) = fields.next() {
+        let letter = status.to_string_lossy().chars().next();
+        let renamed_from = (letter == Some('R')).then(|| fields.next()).flatten().map(|path| repository.shown(&path));
+        let path = repository.shown(&fields.next().unwrap_or_default());
+        // A file that has become a link is removed, and then added.
+        let text = sections.by_ref().take(if letter == Some('T') { 2 } else { 1 }).collect::<Vec<_>>().concat();
+        patches.push(FilePatch {
+            file: FileChange { path, kind: kind(&status) },
+            renamed_from,
+            lines: counts(&text),
+            text,
+        });
+    }
+    Ok(patches)
+}
+
+fn counts(patch: &[u8]) -> Option<(usize, usize)> {
+    let lines = || patch.split(|byte| *byte == b'\n');
+    let count = |sign: u8| {
+        lines().skip_while(|line| !line.starts_with(b"@@")).filter(|line| line.first() == Some(&sign)).count()
+    };
+    (!lines().any(|line| line == b"GIT binary patch")).then(|| (count(b'+'), count(b'-')))
+}
