@@ -42,7 +42,8 @@ impl Team {
 
     pub(super) fn activity_reported(&mut self, name: &AgentName, activity: ReportedActivity) {
         if self.agents[name].turns.reported() != Some(&activity) {
-            self.asks.dialog_changed(name, matches!(activity, ReportedActivity::Blocked(_)));
+            let dialog = if let ReportedActivity::Blocked(words) = &activity { Some(words.as_str()) } else { None };
+            self.asks.dialog_changed(name, dialog);
             let now = self.now.awake;
             self.agent_mut(name).turns.set_reported(now, activity);
         }

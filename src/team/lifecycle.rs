@@ -216,7 +216,7 @@ impl Team {
         let agent = self.agent_mut(name);
         let departure = agent.process.exited(now, &cause, agent.startup.has_begun());
         agent.forget_process();
-        self.asks.dialog_changed(name, false);
+        self.asks.dialog_changed(name, None);
         self.asks.close_all(name, |_| true);
         match departure {
             Departure::Asked => {}

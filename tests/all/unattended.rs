@@ -121,7 +121,7 @@ fn after_the_supervisor_is_killed_up_clears_its_survivors_and_loses_nothing() {
     signal(before.supervisor_pid.unwrap(), Signal::KILL);
     rig.up();
     assert!(!is_running(survivor));
-    has(&rig.hears("fe", "cut short").new, &["still queued", "Task 1 (FE, open): Build it", "[Decision] Left"]);
+    has(&rig.hears("fe", "cut short").new, &["still queued", "Task 1 is yours: Build it", "[Decision] Left"]);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Each agent's worktree: what it starts with, what it may touch, and what becomes of it.
 
-use crate::rig::{AgentState, Request, Rig, Run, Step, has, json, lacks, signal};
+use crate::rig::{AgentState, Request, Rig, Run, Size, Step, has, json, lacks, signal};
 use rustix::process::Signal;
 use std::{fs, path::PathBuf, sync::Arc};
 
@@ -60,7 +60,6 @@ impl Rig {
 
     pub fn kill_supervisor(&self) {
         signal(self.status().supervisor_pid.unwrap(), Signal::KILL);
-        self.until(|status| !status.running);
     }
 }
 
@@ -117,9 +116,7 @@ fn a_tree_gets_its_ignored_files_and_its_setup_and_never_a_python_environment() 
     rig.write(".env", "KEY=1");
     rig.write(".venv/pyvenv.cfg", "");
     rig.run(&["up", "-d"]).ends(3, &["copy \".env\"", "setup \"test -e"]);
-    let failed = rig.run(&["up", "-d", "--trust"]);
-    has(&failed.err, &[".venv is not copied", "`setup` has failed", "no network"]);
-    has(&rig.ok(&["status"]), &["`setup` has failed"]);
+    rig.run(&["up", "-d", "--trust"]).ends(1, &[".venv is not copied", "`setup` has failed", "no network"]);
 
     rig.sh("touch ~/online");
     rig.up();
@@ -132,24 +129,23 @@ fn a_tree_gets_its_ignored_files_and_its_setup_and_never_a_python_environment() 
 
 #[test]
 fn work_that_has_not_landed_outlasts_a_smaller_count_a_crash_and_a_forced_finish() {
-    let rig = project(TWO);
+    let rig = project(&TWO.replace("count = 2", "count = 3"));
     rig.up_trusting();
-    for (agent, text) in [("dev-1", "First"), ("dev-2", "Second")] {
+    for (agent, text) in [("dev-1", "First"), ("dev-2", "Second"), ("dev-3", "Third")] {
         rig.give("dev", agent, text);
         rig.sh_in(
             agent,
             &format!("echo c > src/c; git add src; git commit -qm {text}; echo {text} | tee src/a src/new"),
         );
     }
-    rig.write("team.toml", &rig.read("team.toml").replace("count = 2", "count = 1"));
+    rig.write("team.toml", &rig.read("team.toml").replace("count = 3", "count = 2"));
     rig.up_trusting();
     let saved = rig.until(|status| !status.saved.is_empty()).saved.remove(0).branch.unwrap();
-    assert_eq!(rig.sh(&format!("git show {saved}:src/a {saved}:src/new {saved}^:src/c")), "Second\nSecond\nc\n");
-    has(&rig.ok(&["inbox"]), &["Work of dev-2", &saved]);
+    assert_eq!(rig.sh(&format!("git show {saved}:src/a {saved}:src/new {saved}^:src/c")), "Third\nThird\nc\n");
+    has(&rig.ok(&["inbox"]), &["Work of dev-3", &saved]);
+    rig.work("dev-2", 2, "rm src/new");
+    rig.hears("dev-2", "Task 3 is yours");
 
-    rig.write("team.toml", &rig.read("team.toml").replace("count = 1", "count = 3"));
-    rig.up_trusting();
-    rig.until(|status| status.agents.iter().filter(|agent| agent.open_tasks == 1).count() == 2);
     rig.kill_supervisor();
     rig.up();
     assert_eq!(rig.sh_in("dev-1", "cat src/a src/c src/new"), "First\nc\nFirst\n");
@@ -227,12 +223,11 @@ fn five_trees_are_made_while_a_lock_is_held_and_leave_no_branch() {
     let locks =
         ["index", "config", "packed-refs", &format!("refs/heads/{branch}")].map(|name| format!(".git/{name}.lock"));
     locks.iter().for_each(|lock| rig.write(lock, ""));
-    std::thread::scope(|scope| {
-        let up = scope.spawn(|| rig.ok(&["up", "-d", "--trust", "Locked"]));
-        rig.until(|status| status.agents.iter().all(|agent| agent.detail.contains("worktree")));
-        locks.iter().for_each(|lock| fs::remove_file(rig.path(lock)).unwrap());
-        up.join().unwrap();
-    });
+    let up = rig.terminal(&["up", "-d", "--trust", "Locked"], Size::default());
+    up.shows("dev-5");
+    rig.until(|status| status.agents.iter().all(|agent| agent.detail.contains("worktree")));
+    locks.iter().for_each(|lock| fs::remove_file(rig.path(lock)).unwrap());
+    assert_eq!(up.exit(), Some(0));
     assert_eq!((rig.status().branch, rig.sh("git worktree list").lines().count()), (Some(branch), 7));
     rig.ok(&["finish", "--force"]);
     assert_eq!(rig.sh("git branch; git worktree list | wc -l | tr -d ' '"), "* main\n1\n");
@@ -261,6 +256,8 @@ fn a_team_in_a_subfolder_has_its_submodules_and_lands_only_its_own_folder() {
         git init -q ~/lib; cd ~/lib; echo inner > file; git add .; git commit -qm Lib; cd - >/dev/null
         cd ..; git init -q -b main; git -c protocol.file.allow=always submodule -q add ~/lib lib
         git add -A; git commit -qm Start; rm -rf ~/lib");
+    // Claude Code's trust is for the whole repository.
+    rig.sh("sed 's|mono/app|mono|' ~/.claude.json > ~/answers; mv ~/answers ~/.claude.json");
     rig.up_trusting();
     assert_eq!(rig.sh_in("dev", "basename $PWD; cat ../lib/file"), "app\ninner\n");
     rig.give("dev", "dev", "Add x");

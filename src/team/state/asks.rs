@@ -19,13 +19,25 @@ const DENIALS_KEPT: usize = 50;
 #[derive(Clone, Default)]
 pub struct Asks {
     open: OrdMap<AskId, Arc<Ask>>,
-    /// For each agent that shows a dialog, the ask that it is for, once that is known.
-    dialogs: BTreeMap<AgentName, Option<AskId>>,
+    dialogs: BTreeMap<AgentName, Dialog>,
     /// Stored, so that a number from before a restart cannot answer another call.
     last_id: Single<AskId>,
     /// The rules that the user has allowed for the team while its agents ran.
     granted: BTreeSet<String>,
     denials: Vec<Denial>,
+}
+
+/// What an agent's terminal shows. The hooks of calls that ask at once arrive in any order, and the dialog before or after.
+#[derive(Clone)]
+struct Dialog {
+    words: String,
+    ask: Option<AskId>,
+    /// The words name that ask. Otherwise it is only the likeliest.
+    is_named: bool,
+}
+
+fn names(words: &str, ask: &Ask) -> bool {
+    !ask.summary.is_empty() && words.ends_with(&ask.summary)
 }
 
 impl Stored for Asks {
@@ -51,10 +63,11 @@ impl Asks {
     pub fn add(&mut self, agent: &AgentName, at: Time, ask: Ask) -> AskId {
         let id = self.last_id.get().next();
         self.last_id.set(id);
-        self.open.insert(id, Arc::new(Ask { id, at, agent: Some(agent.clone()), ..ask }));
-        if let Some(shown @ None) = self.dialogs.get_mut(agent) {
-            *shown = Some(id);
+        if let Some(dialog) = self.dialogs.get_mut(agent).filter(|dialog| !dialog.is_named) {
+            dialog.is_named = names(&dialog.words, &ask);
+            dialog.ask = dialog.ask.filter(|_| !dialog.is_named).or(Some(id));
         }
+        self.open.insert(id, Arc::new(Ask { id, at, agent: Some(agent.clone()), ..ask }));
         id
     }
 
@@ -67,16 +80,16 @@ impl Asks {
         over.into_iter().for_each(|id| self.close(id));
     }
 
-    /// The agent's dialog has gone, or has given way to another.
-    pub fn dialog_changed(&mut self, agent: &AgentName, shows_one: bool) {
-        if let Some(answered) = self.dialogs.remove(agent).flatten() {
+    pub fn dialog_changed(&mut self, agent: &AgentName, now_shown: Option<&str>) {
+        if let Some(answered) = self.dialogs.remove(agent).and_then(|dialog| dialog.ask) {
             self.close(answered);
         }
-        if shows_one {
-            // A background subagent's ask has no dialog, so an old one that is a subagent's is the least likely.
-            let likeliest = self.of(agent).find(|ask| ask.subagent.is_none()).or(self.of(agent).next_back());
-            self.dialogs.insert(agent.clone(), likeliest.map(|ask| ask.id));
-        }
+        let Some(words) = now_shown else { return };
+        let named = self.of(agent).find(|ask| names(words, ask));
+        // A background subagent's ask has no dialog, so an old one that is a subagent's is the least likely.
+        let likeliest = named.or(self.of(agent).find(|ask| ask.subagent.is_none())).or(self.of(agent).next_back());
+        let dialog = Dialog { words: words.into(), ask: likeliest.map(|ask| ask.id), is_named: named.is_some() };
+        self.dialogs.insert(agent.clone(), dialog);
     }
 
     pub fn grant(&mut self, rules: &[String]) {
@@ -99,6 +112,29 @@ impl Asks {
     pub fn note_denial(&mut self, denial: Denial) {
         if self.denials.len() < DENIALS_KEPT && !self.denials.contains(&denial) {
             self.denials.push(denial);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_dialog_that_goes_closes_its_own_ask_in_whatever_order_they_came() {
+        let agent = AgentName::from("fe");
+        for shown_after in 0..=2 {
+            let mut asks = Asks::default();
+            for (at, path) in [Some("/b"), Some("/a"), None].into_iter().enumerate() {
+                if at == shown_after {
+                    asks.dialog_changed(&agent, Some("approve Read: /a"));
+                }
+                if let Some(path) = path {
+                    asks.add(&agent, Time::default(), Ask { summary: path.into(), ..Ask::default() });
+                }
+            }
+            asks.dialog_changed(&agent, None);
+            assert_eq!(asks.all().map(|ask| ask.summary.as_str()).collect::<Vec<_>>(), ["/b"]);
         }
     }
 }
