@@ -62,7 +62,8 @@ pub fn missing_programs(config: &Config) -> Vec<String> {
     let has_packages = config.verify.commands.iter().any(|command| command.starts_with("cd "));
     let patterns = config.roles.iter().flat_map(|role| &role.profile.allow).filter_map(Rule::commands);
     for place in patterns.flat_map(|pattern| guard::programs(&pattern.0, &config.root)) {
-        if !(has_packages && place.1.contains('/')) && !is_found(&place) && seen.insert(place.1.clone()) {
+        let may_be_elsewhere = has_packages && place.1.contains('/');
+        if !may_be_elsewhere && !is_found(&place) && seen.insert(place.1.clone()) {
             notes.push(format!("`{}` is in `allow`, and cannot be found", place.1));
         }
     }

@@ -92,7 +92,8 @@ impl Run {
             thread::spawn(move || {
                 let finished =
                     finish(&finishing, op::Finish { force: true, timeout: Duration::from_mins(5), no_retro: !retro });
-                ends.send(finished.map(|figures| archives.send(figures)).map_or_else(End::Failed, |_| End::Reported))
+                let kept = finished.map(|figures| drop(archives.send(figures)));
+                let _ = ends.send(kept.map_or_else(End::Failed, |()| End::Reported));
             });
             end = ended.recv().unwrap_or(End::Reported);
             if let Ok(figures) = archive.try_recv() {

@@ -45,7 +45,7 @@ fn commit_ranges(project: &Project, review: &Review) -> Vec<(Repository, CommitI
 /// The changes of one undo that are in one place.
 enum Part {
     Folder(Arc<Tree>, Blame),
-    Branch(Repository, SharedStore, Blame, Vec<CommitId>),
+    Branch(Box<Repository>, SharedStore, Blame, Vec<CommitId>),
 }
 
 impl Part {
@@ -111,7 +111,7 @@ impl Engine {
             let blame = Blame { undoes: changes.iter().map(|change| change.id).collect(), ..blame.clone() };
             parts.push(match branch_of {
                 Some(run) => Part::Branch(
-                    self.repository(run)?,
+                    Box::new(self.repository(run)?),
                     self.open_store()?,
                     blame,
                     changes.into_iter().filter_map(|change| change.commit).collect(),

@@ -52,7 +52,7 @@ impl Team {
             under: self.tasks.handed_over_to(task),
             landing,
         };
-        self.workspace.begin_landing();
+        self.workspace.begin_landing(TreeName::from(&order.landing.owner));
         self.effects.push(Effect::Land(Box::new(order)));
     }
 

@@ -73,10 +73,9 @@ impl Team {
         let agent = self.agent_mut(name);
         match op {
             Op::Read(_) | Op::Review(_) => return,
+            Op::Send(op::Send { to, fyi: false, .. }) if text::fold(to) == "user" && !is_attended => {}
             Op::Send(op::Send { to, fyi: false, .. }) if text::fold(to) == "user" => {
-                if is_attended {
-                    agent.stall.begin_waiting(Awaited::User)
-                }
+                agent.stall.begin_waiting(Awaited::User)
             }
             Op::Send(op::Send { fyi: false, .. }) | Op::TopicOpen(_) => agent.stall.begin_waiting(Awaited::Teammate),
             Op::TaskDone(_) | Op::GoalDone(_) => agent.turns.mark_concluded(Conclusion::Work),

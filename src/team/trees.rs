@@ -114,7 +114,7 @@ impl Team {
                 .agent()
                 .and_then(|agent| self.agents.get(&agent))
                 .is_some_and(|agent| agent.turns.is_running_tool());
-            !is_calling && !(self.workspace.is_landing() && self.has_landing(tree))
+            !is_calling && !self.workspace.is_being_landed(tree)
         };
         let wished = self.workspace.waiting_wishes().map(|(tree, _)| tree).find(|tree| is_still(tree));
         let step = unused.cloned().map(Step::RetireTree).or(wished.cloned().map(Step::PrepareTree));

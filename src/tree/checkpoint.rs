@@ -119,8 +119,9 @@ impl Tree {
         if let Some(folders) = reaches.contains(&Reach::Reading).then(|| self.folders.try_lock()).flatten() {
             self.scan_with(folders)?;
         }
-        let file = |reach| if let &Reach::File(ref path) = reach { Some(path.as_path()) } else { None };
-        self.look_at(reaches.iter().filter_map(file))
+        let files =
+            reaches.iter().filter_map(|reach| if let Reach::File(path) = reach { Some(path.as_path()) } else { None });
+        self.look_at(files)
     }
 
     /// The last checkpoint of calls that are over.

@@ -118,7 +118,9 @@ impl World<'_> {
         team.recall_topics(
             topics.into_iter().map(|topic| Topic { waiting_for: Vec::new(), ..topic }).collect::<Vec<_>>().iter(),
         );
-        assert_eq!((team.board_view(), team.topics_and_tasks().1), (before.board_view(), tasks));
+        assert_eq!(team.board_view(), before.board_view());
+        // The end of a landing is a report. If that was not stored, the task is in the queue again.
+        assert!(team.topics_and_tasks().1 == tasks || (self.forgot && team.site().is_some()), "tasks are lost");
         up(team, before.config().clone(), None);
         self.minds.values_mut().for_each(|mind| *mind = Mind::default());
         self.settle();
@@ -446,8 +448,11 @@ fn run(renderer: &Renderer, seed: u64) -> Counts {
     let last = world.accepted.clone();
     while !last.is_subset(&world.saved) {
         world.supervise();
-        world.end_trees();
-        world.supervise();
+        while world.repository.is_busy() {
+            world.end_trees();
+            world.land();
+            world.supervise();
+        }
         world.wait(MOMENT);
         let before = world.saved.len();
         for agent in AGENTS {

@@ -25,6 +25,8 @@ pub struct Workspace {
     saved: Single<Vec<SavedWork>>,
     trees: BTreeMap<TreeName, TreeState>,
     landing: LandingState,
+    /// The tree that the last landing took its work from. Its task may have left the queue since.
+    source: Option<TreeName>,
     /// Who has been told that whom else has changed which file.
     overlaps: BTreeSet<(AgentName, AgentName, String)>,
 }
@@ -202,7 +204,12 @@ impl Workspace {
         }
     }
 
-    pub fn begin_landing(&mut self) {
+    pub fn is_being_landed(&self, name: &TreeName) -> bool {
+        self.is_landing() && self.source.as_ref() == Some(name)
+    }
+
+    pub fn begin_landing(&mut self, source: TreeName) {
+        self.source = Some(source);
         self.landing =
             self.landing_problem().cloned().map_or(LandingState::Running(String::new()), LandingState::Retrying);
     }

@@ -57,6 +57,8 @@ impl RunningAgent {
     pub fn state(&self) -> (AgentState, Activity) {
         let in_turn = self.turns.is_in_turn();
         match self.process.state() {
+            // Its next launch waits for its worktree.
+            ProcessState::Stopped(_) if !self.process.is_stopped() => (AgentState::Starting, Activity::Restarting),
             ProcessState::Stopped(Halt::Asked) => (AgentState::Stopped, Activity::Nothing),
             ProcessState::Stopped(Halt::Quit) => (AgentState::Stopped, Activity::Quit),
             ProcessState::Stopped(Halt::Died(death)) => (AgentState::Stopped, Activity::Died(death.clone())),
