@@ -43,14 +43,14 @@ impl Engine {
         Supplies { copy: config.copy.clone(), boards: BoardFile::BOTH.map(board).into() }
     }
 
-    /// What the agents have done so far is recorded. What git is about to do is nobody's change.
-    pub fn before_move(&mut self, name: &TreeName) -> Work<Option<()>> {
+    /// What has been done in the tree so far is recorded. If it `is_to_move`, what git does next is nobody's change.
+    pub fn catch_up_with(&mut self, name: &TreeName, is_to_move: bool) -> Work<Option<()>> {
         let is_there = self.team().site().is_some_and(|site| site.folder(name).exists());
         self.with_tree(&Some(name.clone()), false, move |tree| {
             if is_there && tree.has_baseline()? {
                 tree.scan()?;
             }
-            tree.drop_baseline()
+            if is_to_move { tree.drop_baseline() } else { Ok(()) }
         })
     }
 

@@ -32,7 +32,7 @@ impl Supervisor {
 
     pub(super) async fn prepare_tree(self, order: TreeOrder) {
         let name = &order.name;
-        self.complete(|engine| engine.before_move(name)).await;
+        self.complete(|engine| engine.catch_up_with(name, true)).await;
         let prepared = async {
             let own = order.clone();
             let report = self.with_repository(move |repository, supplies| repository.prepare(&own, supplies)).await?;
@@ -91,6 +91,7 @@ impl Supervisor {
         let (name, task) = (TreeName::landing(), order.landing.task);
         let step = |words: &str| self.step(|engine| engine.observe(|team| team.tree_step(&name, words.into(), false)));
         step("merging");
+        self.complete(|engine| engine.catch_up_with(&TreeName::from(&order.landing.owner), false)).await;
         let (tip, _) = self.with_repository(Repository::check_out_tip).await?;
         // A commit hook may need what `setup` installs. If that fails on the tip, this task may be what mends it.
         let failed_on_tip = self.set_up(&name).await?;

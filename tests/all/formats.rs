@@ -55,6 +55,20 @@ fn format_3_opens_whole() {
 }
 
 #[test]
+fn format_4_opens_whole() {
+    let rig = stored(include_str!("formats/4/team.toml"), include_str!("formats/4/state.sql"));
+    let checkpoints = rusqlite::Connection::open(rig.project.checkpoints()).unwrap();
+    checkpoints.execute_batch(include_str!("formats/4/checkpoints.sql")).unwrap();
+    rig.write("WHITEBOARD.md", include_str!("formats/4/WHITEBOARD.md"));
+    rig.write("DISCUSSIONS.md", include_str!("formats/4/DISCUSSIONS.md"));
+    has(&rig.ok(&["status"]), &["Branch: teamctl/2027-01-04-a-goal", "Merge queue: task 4", "Verify: red for task 3"]);
+    has(&rig.ok(&["task"]), &["[dev-1] Result: Done", "handed over", "Sent back: verify is red"]);
+    has(&rig.ok(&["board"]), &["日本語の項目"]);
+    has(&rig.ok(&["changes"]), &["on the branch as d950ed11", "src/slow (added); in dev-2's tree"]);
+    has(&rig.ok(&["diff", "--change", "3"]), &["+++ b/src/bad", "\n+b\n"]);
+}
+
+#[test]
 fn the_last_good_copies_of_each_format_are_written_back_to_the_byte() {
     macro_rules! fixture {
         ($format:literal: $($name:literal),*) => { [$(include_str!(concat!("formats/", $format, "/", $name))),*] };

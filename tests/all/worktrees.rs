@@ -268,6 +268,7 @@ fn a_team_in_a_subfolder_has_its_submodules_and_lands_only_its_own_folder() {
     rig.ok(&["task", "done", "1"]);
     rig.hears("pm", "Task 1 is done");
     assert_eq!(rig.on_branch("app/src/x"), "x\n");
+    has(rig.ok(&["changes"]).lines().last().unwrap(), &["on the branch"]);
 }
 
 #[test]
