@@ -102,7 +102,12 @@ impl Renderer {
     }
 
     pub(super) fn topic(&self, topic: &Topic) -> (u64, String) {
-        let fields = json!({"id": topic.id, "question": topic.question, "decision": topic.decision(), "waiting_for": self.config.titles(&topic.waiting_for)});
+        let fields = json!({
+            "id": topic.id,
+            "question": topic.question,
+            "decision": topic.decision(),
+            "waiting_for": self.config.titles(&topic.waiting_for),
+        });
         (topic.id.0, nested(&self.render("line.topic", fields)))
     }
 }

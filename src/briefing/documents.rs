@@ -51,7 +51,15 @@ impl Renderer {
     pub(super) fn roster(&self, escape: fn(&str) -> String) -> Vec<Value> {
         let member = |role: &Role| {
             let (name, duty, writes) = (&role.name, escape(&role.duty), self.scope(&role.writes));
-            json!({"name": name, "title": role.title, "duty": duty, "depends_on": self.config.role_titles(&role.depends_on), "writes": writes, "commands": commands(role), "agents": if role.agents.len() > 1 { text::join(&role.agents) } else { String::new() }})
+            json!({
+                "name": name,
+                "title": role.title,
+                "duty": duty,
+                "depends_on": self.config.role_titles(&role.depends_on),
+                "writes": writes,
+                "commands": commands(role),
+                "agents": if role.agents.len() > 1 { text::join(&role.agents) } else { String::new() },
+            })
         };
         self.config.roles.iter().map(member).collect()
     }
@@ -69,15 +77,17 @@ impl Renderer {
         });
         json!({
             "team": self.config.name,
-            "name": agent, "title": self.config.title(agent), "duty": role.duty,
+            "name": agent,
+            "title": self.config.title(agent),
+            "duty": role.duty,
             "role": role.prompt,
             "is_lead": role.agents.contains(&self.config.lead),
             "root": text::line(&folder.to_string_lossy()),
-        "writes": self.scope(&role.writes),
-        "commands": commands(role),
-        "unattended": self.config.unattended,
-        "left_alone": self.config.is_left_alone,
-        "can_ask": role.profile.tools.can_ask_user() && !self.config.unattended,
+            "writes": self.scope(&role.writes),
+            "commands": commands(role),
+            "unattended": self.config.unattended,
+            "left_alone": self.config.is_left_alone,
+            "can_ask": role.profile.tools.can_ask_user() && !self.config.unattended,
             "roster": self.roster(str::to_owned),
             "connections": connections.collect::<Vec<_>>(),
         })

@@ -49,7 +49,14 @@ impl Renderer {
                 )
             }
             Reply::Messages(messages) => {
-                let header = |message: &MessageView| json!({"id": message.id, "from": self.title(&message.from), "fyi": false, "repeated": false});
+                let header = |message: &MessageView| {
+                    json!({
+                        "id": message.id,
+                        "from": self.title(&message.from),
+                        "fyi": false,
+                        "repeated": false,
+                    })
+                };
                 let envelope = |message: &MessageView| {
                     format!("{}\n{}", self.render("line.sender", header(message)), message.text)
                 };

@@ -111,7 +111,16 @@ impl Renderer {
         let others = |agents: &[AgentName]| {
             text::join(agents.iter().filter(|agent| !is_named(agent)).map(|agent| self.config.title(agent)))
         };
-        self.render("line.told", json!({"woken": others(&told.woken), "is_copy": matches!(answer, Answer::Sent { .. }), "later": others(&told.later)})).trim().into()
+        self.render(
+            "line.told",
+            json!({
+                "woken": others(&told.woken),
+                "is_copy": matches!(answer, Answer::Sent { .. }),
+                "later": others(&told.later),
+            }),
+        )
+        .trim()
+        .into()
     }
 
     /// The heading of the block that the project's lessons are written into.
@@ -125,7 +134,12 @@ impl Renderer {
 
     /// A message under the line that names its sender.
     fn envelope(&self, message: &Message) -> String {
-        let header = json!({"id": message.id, "from": self.title(&message.from), "fyi": !message.wake, "repeated": message.repeated});
+        let header = json!({
+            "id": message.id,
+            "from": self.title(&message.from),
+            "fyi": !message.wake,
+            "repeated": message.repeated,
+        });
         format!("{}\n{}", self.render("line.sender", header), self.say_with(&message.body, shortened(message)))
     }
 

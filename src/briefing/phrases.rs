@@ -24,7 +24,14 @@ impl Phrase for MessageBody {
 
     fn worded(&self, renderer: &Renderer) -> Value {
         let config = &renderer.config;
-        let debt = |Debt { agent, tasks, topics, stopped }: &Debt| json!({"agent": config.title(agent), "tasks": text::join(tasks), "topics": text::join(topics), "stopped": stopped});
+        let debt = |Debt { agent, tasks, topics, stopped }: &Debt| {
+            json!({
+                "agent": config.title(agent),
+                "tasks": text::join(tasks),
+                "topics": text::join(topics),
+                "stopped": stopped,
+            })
+        };
         match self {
             Self::Copy { to, .. } => json!({"to": config.title(to), "rest": null}),
             Self::Task { history, earlier, others, .. } => {
@@ -49,7 +56,11 @@ impl Phrase for MessageBody {
             Self::TaskResult { owner, .. } => json!({"owner": config.title(owner)}),
             Self::Stranded { waiting, .. } => json!({"waiting": text::join(waiting)}),
             Self::TaskDone { waiting, files, check, .. } => {
-                json!({"waiting": text::join(waiting), "files": renderer.file_list(files), "check": check.as_ref().map(|check| renderer.check(check))})
+                json!({
+                    "waiting": text::join(waiting),
+                    "files": renderer.file_list(files),
+                    "check": check.as_ref().map(|check| renderer.check(check)),
+                })
             }
             Self::CheckFailed { reason, check } => {
                 let task = if let CheckReason::Task(task) = reason { Some(task) } else { None };
@@ -62,7 +73,11 @@ impl Phrase for MessageBody {
             }
             Self::Stray { files, by, .. } => json!({"files": renderer.file_list(files), "by": config.titles(by)}),
             Self::Undone { changes, tasks, files } => {
-                json!({"changes": text::clip(&text::join(changes), 100), "tasks": text::join(tasks), "files": renderer.file_list(files)})
+                json!({
+                    "changes": text::clip(&text::join(changes), 100),
+                    "tasks": text::join(tasks),
+                    "files": renderer.file_list(files),
+                })
             }
             Self::Orphaned { agent, tasks } => json!({"role": agent, "tasks": text::join(tasks)}),
             Self::Reminder { tasks, topics } => json!({"tasks": text::join(tasks), "topics": text::join(topics)}),

@@ -52,7 +52,12 @@ impl Renderer {
         Retrospective { runs, result, done, checks, .. }: &Retrospective,
     ) -> Value {
         let goal = runs.last().and_then(|run| run.goal.as_deref().or(run.branch.as_deref())).unwrap_or_default();
-        let task = |task: &Task| json!({"text": escape(&text::clip(&task.text, 200)), "result": task.result().map(|report| escape(&report.text))});
+        let task = |task: &Task| {
+            json!({
+                "text": escape(&text::clip(&task.text, 200)),
+                "result": task.result().map(|report| escape(&report.text)),
+            })
+        };
         // A red check of a task was of work that has not landed.
         let is_of_branch = |check: &&Check| check.is_green() || !matches!(check.reasons[..], [CheckReason::Task(_)]);
         let results = checks.iter().rfind(is_of_branch).into_iter().flat_map(|check| &check.results);
@@ -61,7 +66,10 @@ impl Renderer {
             "summary": result.as_ref().map(|result| escape(&result.summary)),
             "unmet": result.as_ref().is_some_and(|result| !result.met),
             "tasks": done.iter().map(task).collect::<Vec<_>>(),
-            "results": results.map(|result| json!({"command": escape(&result.command), "passed": result.is_green()})).collect::<Vec<_>>(),
+            "results": results.map(|result| json!({
+                "command": escape(&result.command),
+                "passed": result.is_green(),
+            })).collect::<Vec<_>>(),
         })
     }
 
@@ -93,7 +101,10 @@ impl Renderer {
                 "compactions": count(LogKind::Compaction, |entry| Some(&entry.from)),
                 "time": text::span(own().map(|spell| spell.to.duration_since(spell.from)).sum()),
                 "cost": format!("${cost:.2}"),
-                "bars": bars.iter().map(|[from, to]| json!({"from": from.as_millisecond(), "to": to.as_millisecond()})).collect::<Vec<_>>(),
+                "bars": bars.iter().map(|[from, to]| json!({
+                    "from": from.as_millisecond(),
+                    "to": to.as_millisecond(),
+                })).collect::<Vec<_>>(),
             })
         };
         let run = |(at, figures): (usize, &Figures)| {
@@ -105,7 +116,14 @@ impl Renderer {
             fields["cost"] = format!("${:.2}", figures.cost_usd).into();
             fields
         };
-        let answer = |Retro { agent, worked, problems, next }: &Retro| json!({"title": self.config.title(agent), "worked": escape(worked), "problems": escape(problems), "next": escape(next)});
+        let answer = |Retro { agent, worked, problems, next }: &Retro| {
+            json!({
+                "title": self.config.title(agent),
+                "worked": escape(worked),
+                "problems": escape(problems),
+                "next": escape(next),
+            })
+        };
         let check = |check: &Check| {
             let task = |reason: &CheckReason| if let CheckReason::Task(task) = reason { Some(*task) } else { None };
             let failed = check.results.iter().filter(|result| !result.is_green());
@@ -124,12 +142,19 @@ impl Renderer {
             "goal": this.goal.as_deref().map(escape),
             "summary": result.as_ref().map(|result| escape(&result.summary)),
             "earlier_goals": this.earlier_goals.iter().map(|goal| escape(goal)).collect::<Vec<_>>(),
-        "unmet": result.as_ref().is_some_and(|result| !result.met),
+            "unmet": result.as_ref().is_some_and(|result| !result.met),
             "unchecked": result.as_ref().is_some_and(|result| result.met && result.check.is_none()),
             "base": base,
-        "branch": this.branch,
-        "saved": this.saved.iter().map(|saved| json!({"of": saved.of, "branch": saved.branch, "folder": saved.folder.as_ref().map(|folder| escape(&folder.to_string_lossy()))})).collect::<Vec<_>>(),
-            "files": files.iter().take(FILES).map(|file| json!({"path": escape(&text::name(&file.path)), "kind": file.kind})).collect::<Vec<_>>(),
+            "branch": this.branch,
+            "saved": this.saved.iter().map(|saved| json!({
+                "of": saved.of,
+                "branch": saved.branch,
+                "folder": saved.folder.as_ref().map(|folder| escape(&folder.to_string_lossy())),
+            })).collect::<Vec<_>>(),
+            "files": files.iter().take(FILES).map(|file| json!({
+                "path": escape(&text::name(&file.path)),
+                "kind": file.kind,
+            })).collect::<Vec<_>>(),
             "more_files": files.len().saturating_sub(FILES),
             "checks": checks.iter().map(check).collect::<Vec<_>>(),
             "strips": strips(costs.iter().map(|(name, _)| name), log, &this),
@@ -137,11 +162,26 @@ impl Renderer {
             "ended": text::local_time(this.ended, "%F %H:%M"),
             "whole": {"from": this.started.as_millisecond(), "to": this.ended.as_millisecond()},
             "answers": answers.iter().map(answer).collect::<Vec<_>>(),
-            "lessons": lessons.iter().map(|lesson| json!({"id": lesson.id, "scope": lesson.scope.to_string(), "text": escape(&lesson.text)})).collect::<Vec<_>>(),
-            "unfinished": unfinished.iter().map(|task| json!({"id": task.id, "owner": self.config.title(&task.owner), "text": escape(&task.story())})).collect::<Vec<_>>(),
-            "unread": unread.iter().map(|message| json!({"from": self.title(&message.from), "text": escape(&self.view(message).text)})).collect::<Vec<_>>(),
+            "lessons": lessons.iter().map(|lesson| json!({
+                "id": lesson.id,
+                "scope": lesson.scope.to_string(),
+                "text": escape(&lesson.text),
+            })).collect::<Vec<_>>(),
+            "unfinished": unfinished.iter().map(|task| json!({
+                "id": task.id,
+                "owner": self.config.title(&task.owner),
+                "text": escape(&task.story()),
+            })).collect::<Vec<_>>(),
+            "unread": unread.iter().map(|message| json!({
+                "from": self.title(&message.from),
+                "text": escape(&self.view(message).text),
+            })).collect::<Vec<_>>(),
             "agents": costs.iter().map(agent).collect::<Vec<_>>(),
-            "milestones": milestones.map(|entry| json!({"kind": entry.kind, "by": entry.from, "at": entry.at.as_millisecond()})).collect::<Vec<_>>(),
+            "milestones": milestones.map(|entry| json!({
+                "kind": entry.kind,
+                "by": entry.from,
+                "at": entry.at.as_millisecond(),
+            })).collect::<Vec<_>>(),
             "runs": runs.iter().enumerate().skip(runs.len().saturating_sub(RUNS)).map(run).collect::<Vec<_>>(),
         })
     }

@@ -90,7 +90,12 @@ impl Renderer {
 
     pub(super) fn undone(&self, Undone { changes, files, left, .. }: &Undone) -> Value {
         let most = if self.to_user { usize::MAX } else { 30 };
-        let file = |file: &FileChange| json!({"path": text::name(&file.path), "removed": file.kind == FileChangeKind::Deleted});
+        let file = |file: &FileChange| {
+            json!({
+                "path": text::name(&file.path),
+                "removed": file.kind == FileChangeKind::Deleted,
+            })
+        };
         json!({
             "change": text::join(changes), "is_one": changes.len() == 1,
             "files": files.iter().take(most).map(file).collect::<Vec<_>>(),

@@ -79,17 +79,14 @@ pub fn announce_branch(project: &Project, run: &Figures) {
         let title = quoted(&text::clip(&text::line(run.goal.as_deref().unwrap_or(&branch)), 72));
         note(&format!("The work is on the branch {branch}. Nothing has been pushed."));
         note(&format!("  To merge it:         git merge {branch}"));
-        note(&format!(
-            "  For a pull request:  git push -u origin {branch} && gh pr create --head {branch} --title {title} --body-file {description}"
-        ));
+        let open = format!("gh pr create --head {branch} --title {title} --body-file {description}");
+        note(&format!("  For a pull request:  git push -u origin {branch} && {open}"));
     }
     for saved in &run.saved {
         note(&format!("{saved}."));
-        saved.folder.iter().for_each(|folder| {
-            note(&format!(
-                "  When you no longer need the folder:  git worktree remove --force {}",
-                quoted(&folder.to_string_lossy())
-            ))
-        });
+        if let Some(folder) = &saved.folder {
+            let folder = quoted(&folder.to_string_lossy());
+            note(&format!("  When you no longer need the folder:  git worktree remove --force {folder}"));
+        }
     }
 }

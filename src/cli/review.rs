@@ -69,7 +69,7 @@ fn as_json(project: &Project, review: &Review, change: &Change) -> Result<Value>
         "undoes": change.blame.undoes,
         "undone_by": change.undone_by,
         "not_kept": change.unkept,
-    "commit": change.commit,
+        "commit": change.commit,
     }))
 }
 

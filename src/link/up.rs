@@ -59,7 +59,8 @@ pub fn worktree_remarks(config: &Config) -> Vec<String> {
         .copy
         .iter()
         .filter(|name| worktree::is_python_environment(&config.root.join(name.trim_matches(['/', '*']))));
-    let environments = environments.map(|name| format!("{name} is not copied, since a Python environment would go on using your checkout's code; make one in `setup`"));
+    let why = "a Python environment would go on using your checkout's code";
+    let environments = environments.map(|name| format!("{name} is not copied, since {why}; make one in `setup`"));
     uncommitted.into_iter().chain(environments).collect()
 }
 

@@ -128,7 +128,10 @@ impl Team {
     pub(super) fn accept_reports(&mut self) {
         let lead = Actor::Agent(self.lead());
         for id in self.tasks.unreviewed() {
-            let is_its_report = |message: &Arc<Message>| matches!(message.body, MessageBody::TaskDone { task, .. } | MessageBody::HandedOver { task, .. } if task == id);
+            let is_its_report = |message: &Arc<Message>| match message.body {
+                MessageBody::TaskDone { task, .. } | MessageBody::HandedOver { task, .. } => task == id,
+                _ => false,
+            };
             if !self.mailboxes.waking(&lead).any(is_its_report) && !self.checks.is_wanted_for(CheckReason::Task(id)) {
                 self.tasks.end_review(id);
             }
