@@ -51,7 +51,7 @@ impl Renderer {
         &self,
         Retrospective { runs, result, done, checks, .. }: &Retrospective,
     ) -> Value {
-        let goal = runs.last().and_then(|run| run.goal.as_deref().or(run.branch.as_deref())).unwrap_or_default();
+        let title = runs.last().map(Figures::title).unwrap_or_default();
         let task = |task: &Task| {
             json!({
                 "text": escape(&text::clip(&task.text, 200)),
@@ -62,7 +62,7 @@ impl Renderer {
         let is_of_branch = |check: &&Check| check.is_green() || !matches!(check.reasons[..], [CheckReason::Task(_)]);
         let results = checks.iter().rfind(is_of_branch).into_iter().flat_map(|check| &check.results);
         json!({
-            "title": escape(&text::clip(goal, 200)),
+            "title": escape(&text::clip(&title, 400)),
             "summary": result.as_ref().map(|result| escape(&result.summary)),
             "unmet": result.as_ref().is_some_and(|result| !result.met),
             "tasks": done.iter().map(task).collect::<Vec<_>>(),
@@ -170,7 +170,7 @@ impl Renderer {
             "unfinished": unfinished.iter().map(|task| json!({
                 "id": task.id,
                 "owner": self.config.title(&task.owner),
-                "text": escape(&task.story()),
+                "text": escape(&text_and_notes(task)),
             })).collect::<Vec<_>>(),
             "unread": unread.iter().map(|message| json!({
                 "from": self.title(&message.from),
@@ -185,4 +185,9 @@ impl Renderer {
             "runs": runs.iter().enumerate().skip(runs.len().saturating_sub(RUNS)).map(run).collect::<Vec<_>>(),
         })
     }
+}
+
+fn text_and_notes(task: &Task) -> String {
+    let notes = task.history.iter().map(|note| note.text.as_str());
+    [task.text.as_str()].into_iter().chain(notes).collect::<Vec<_>>().join(" / ")
 }

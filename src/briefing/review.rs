@@ -88,7 +88,7 @@ impl Renderer {
         )
     }
 
-    pub(super) fn undone(&self, Undone { changes, files, left, .. }: &Undone) -> Value {
+    pub(super) fn undone(&self, Undone { branch, changes, files, left, .. }: &Undone) -> Value {
         let most = if self.to_user { usize::MAX } else { 30 };
         let file = |file: &FileChange| {
             json!({
@@ -97,7 +97,9 @@ impl Renderer {
             })
         };
         json!({
-            "change": text::join(changes), "is_one": changes.len() == 1,
+            "branch": branch,
+            "change": text::join(changes),
+            "is_one": changes.len() == 1,
             "files": files.iter().take(most).map(file).collect::<Vec<_>>(),
             "more": files.len().saturating_sub(most),
             "left": text::join(left.iter().map(|path| text::name(path))),

@@ -76,7 +76,7 @@ pub fn announce_branch(project: &Project, run: &Figures) {
     let quoted = |text: &str| shlex::try_quote(text).map(String::from).unwrap_or_default();
     if let Some(branch) = run.branch.as_deref().map(quoted) {
         let description = quoted(&project.root.join(&run.archive).join(PULL_REQUEST).to_string_lossy());
-        let title = quoted(&text::clip(&text::line(run.goal.as_deref().unwrap_or(&branch)), 72));
+        let title = quoted(&text::clip(&text::line(&run.title()), 72));
         note(&format!("The work is on the branch {branch}. Nothing has been pushed."));
         note(&format!("  To merge it:         git merge {branch}"));
         let open = format!("gh pr create --head {branch} --title {title} --body-file {description}");

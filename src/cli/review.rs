@@ -73,7 +73,7 @@ fn as_json(project: &Project, review: &Review, change: &Change) -> Result<Value>
     }))
 }
 
-/// Which changes a verb is about.
+// Which changes a verb is about. As a doc comment, clap would take this for the verb's description.
 #[derive(clap::Args)]
 #[group(id = "which", multiple = false)]
 struct Which {

@@ -92,8 +92,10 @@ impl Engine {
         saved.extend(repository.tree_names().iter().filter_map(|name| repository.retire(name)));
         for task in self.team().topics_and_tasks().1 {
             let of = format!("task-{}", task.id);
-            let branch =
-                task.handed.map(|commit| repository.keep_on_branch(&commit, &of).unwrap_or(commit.to_string()));
+            let branch = task
+                .handed
+                .filter(|_| saved.iter().all(|saved| saved.of != of))
+                .map(|commit| repository.keep_on_branch(&commit, &of).unwrap_or(commit.to_string()));
             saved.extend(branch.map(|branch| SavedWork { of, branch: Some(branch), folder: None }));
         }
         let files = |tip| worktree::files_between(&repository, &site.base, &tip).unwrap_or_default();

@@ -80,6 +80,10 @@ pub enum MessageBody {
         from_user: bool,
     },
     /// For the owner of `task`, which has started and builds on `earlier`.
+    EarlierCancelled {
+        task: TaskId,
+        earlier: TaskId,
+    },
     EarlierReopened {
         task: TaskId,
         earlier: TaskId,

@@ -134,6 +134,8 @@ pub enum Selection {
 /// What an undo has done, or would do.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Undone {
+    /// Where a revert is, if any of it had landed.
+    pub branch: Option<String>,
     /// The changes that it has made itself: one for each place.
     pub changes: Vec<ChangeId>,
     pub files: Vec<FileChange>,
@@ -145,6 +147,7 @@ pub struct Undone {
 
 impl Undone {
     pub fn and(mut self, other: Self) -> Self {
+        self.branch = self.branch.or(other.branch);
         self.changes.extend(other.changes);
         self.files.extend(other.files);
         self.left.extend(other.left);

@@ -97,6 +97,8 @@ pub struct TreeReport {
     /// It had been made before, and had gone.
     pub was_lost: bool,
     pub saved: Option<SavedWork>,
+    /// The work that has been shelved, as one commit.
+    pub shelved: Option<CommitId>,
     /// The files in which bringing it up to the tip has left conflict markers.
     pub conflicts: Vec<String>,
 }

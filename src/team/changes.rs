@@ -114,7 +114,9 @@ impl Team {
     /// An unfinished task has what its owner has not reported yet, too.
     fn changes_of_task(&self, task: &Task) -> Vec<&Change> {
         let is_unreported = |change: &Change| {
-            task.state == TaskState::Open && change.task.is_none() && change.blame.authors().contains(&task.owner)
+            let is_in_own_tree = change.tree == Some((&task.owner).into()) && !change.is_settled;
+            let is_owners = is_in_own_tree || change.blame.authors().contains(&task.owner);
+            task.state == TaskState::Open && change.task.is_none() && is_owners
         };
         self.changes
             .of_run(self.run_id())
@@ -143,7 +145,11 @@ impl Team {
                 review.task = Some(task.clone());
                 // What an agent has undone was never its work. What the user has undone can still be read.
                 let by_agent = |undo| self.changes.get(undo).is_ok_and(|undo| !undo.blame.by.is_empty());
-                let was_work = |change: &&&Change| change.blame.is_work() && !change.undone_by.is_some_and(by_agent);
+                // All that is in a worktree lands, whoever has put it there.
+                let would_land = |change: &Change| change.tree.is_some() && !change.blame.is_undo();
+                let was_work = |change: &&&Change| {
+                    (change.blame.is_work() || would_land(change)) && !change.undone_by.is_some_and(by_agent)
+                };
                 let has_landed = changes.iter().any(|change| change.commit.is_some());
                 changes
                     .iter()

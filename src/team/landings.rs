@@ -166,6 +166,20 @@ impl Team {
             self.changes.settle(self.run_id(), &task.owner, task.id);
             self.want_tree(&task.owner, TreeWish { shelve: Some(task.id), ..SYNC });
         }
+        if task.state == TaskState::HandedOver {
+            for later in self.tasks.started_after(task.id).into_iter().filter(|later| later.state == TaskState::Open) {
+                self.sync_tree_of(&later.owner);
+                let body = MessageBody::EarlierCancelled { task: later.id, earlier: task.id };
+                self.tell(&Actor::Teamctl, &later.owner, body, false);
+            }
+        }
+    }
+
+    /// A cancelled task that is reopened gets its work back. That may have happened already.
+    pub(super) fn keep_for_reopening(&mut self, task: TaskId, work: CommitId) {
+        self.tasks.set_handed(task, work);
+        let owner = self.tasks.open().find(|open| open.id == task).map(|open| open.owner.clone());
+        owner.iter().for_each(|owner| self.sync_tree_of(owner));
     }
 
     pub(super) fn sync_tree_of(&mut self, agent: &AgentName) {

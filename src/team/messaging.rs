@@ -98,8 +98,8 @@ impl Team {
         let mut told = Told::default();
         for agent in self.config.agents() {
             match self.mailboxes.queued_since(&agent.into(), mark).map(|message| message.wake).max() {
-                Some(true) => told.woken.push(agent.clone()),
-                Some(false) => told.later.push(agent.clone()),
+                Some(true) if self.running => told.woken.push(agent.clone()),
+                Some(_) => told.later.push(agent.clone()),
                 None => {}
             }
         }

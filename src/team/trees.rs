@@ -150,12 +150,15 @@ impl Team {
 
     pub fn tree_prepared(&mut self, order: &TreeOrder, report: Result<TreeReport, Error>) {
         self.workspace.end_tree(&order.name, report.as_ref().err().cloned());
-        let TreeReport { was_lost, saved, conflicts } = match report {
+        let TreeReport { was_lost, saved, shelved, conflicts } = match report {
             Ok(report) => report,
             Err(error) => return self.record(Actor::Teamctl, None, LogEvent::TreeFailed(error.cause)),
         };
         if let Some((task, _)) = order.resumed.as_ref().filter(|_| order.wish.sync) {
             self.tasks.take_back_handed(*task);
+        }
+        if let Some((task, commit)) = order.wish.shelve.zip(shelved) {
+            self.keep_for_reopening(task, commit);
         }
         saved.into_iter().for_each(|saved| self.announce_saved(saved));
         for agent in self.users_of(&order.name) {

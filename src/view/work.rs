@@ -65,7 +65,15 @@ impl Task {
         };
         let author = self.author.iter().map(|author| format!("\nAssigned by {author}"));
         let setback = self.setback.iter().map(|setback| format!("\nSent back: {setback}"));
-        [self.text.clone()].into_iter().chain(author).chain(self.history.iter().map(note)).chain(setback).collect()
+        let next = (self.state == TaskState::HandedOver)
+            .then(|| format!("\nIt lands with a task that is assigned with --after {}", self.id));
+        [self.text.clone()]
+            .into_iter()
+            .chain(author)
+            .chain(self.history.iter().map(note))
+            .chain(setback)
+            .chain(next)
+            .collect()
     }
 }
 

@@ -1,6 +1,6 @@
 //! Worktrees and the merge queue, as they are shown.
 
-use crate::model::{AgentName, SavedWork, Setback, TaskId, TreeName};
+use crate::model::{AgentName, Figures, SavedWork, Setback, TaskId, TreeName};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -46,5 +46,13 @@ impl fmt::Display for Setback {
             Self::Red { check } => write!(f, "verify is {}", check.words()),
             Self::TreeLost => f.write_str("its worktree has gone"),
         }
+    }
+}
+
+impl Figures {
+    /// For a pull request. The branch has the work of all the run's goals.
+    pub fn title(&self) -> String {
+        let goals: Vec<_> = self.earlier_goals.iter().chain(&self.goal).map(String::as_str).collect();
+        if goals.is_empty() { self.branch.clone().unwrap_or_default() } else { goals.join("; ") }
     }
 }

@@ -46,7 +46,11 @@ impl Repository {
                 all => format!("Revert {} commits\n\n{}", all.len(), all.join("\n")),
             };
             let unsigned = git.record(&tip, &message)?;
-            let undone = Undone { files: files_between(self, &tip, &unsigned)?, ..Undone::default() };
+            let undone = Undone {
+                branch: Some(self.site.branch.clone()),
+                files: files_between(self, &tip, &unsigned)?,
+                ..Undone::default()
+            };
             self.need_branch_free()?;
             if dry_run || undone.files.is_empty() {
                 return Ok((undone, None));

@@ -51,6 +51,7 @@ impl Repository {
             && let Some(work) = self.work_in(name, &self.tip()?)?
         {
             self.disown(name, &work)?;
+            report.shelved = wish.shelve.map(|_| work);
         }
         if wish.sync || is_new || git.commit(MOVING).is_some() {
             report.conflicts = self.sync(name, under, resumed.as_ref().map(|(_, commit)| commit))?;

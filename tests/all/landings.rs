@@ -55,10 +55,22 @@ fn a_test_that_rightly_fails_lands_with_its_fix() {
     has(&rig.hears("pm", "Task 1 is handed over").new, &["tests/x"]);
     has(&rig.hears("dev", "Task 2 is yours").new, &["handed over is in your tree"]);
     assert_eq!([rig.landed(), rig.sh_in("dev", "cat tests/x")], ["", "test -e src/x\n"]);
+    rig.run(&["task", "done", "1"]).ends(1, &["is already handed over", "in `after`"]);
     rig.work("dev", 2, "echo x > src/x");
     rig.hears("pm", "Task 2 is done");
     assert_eq!(rig.landed(), "Test x\nAdd x\n");
     lacks(&rig.ok(&["task"]), &["handed over", "open"]);
+
+    rig.give("qa", "qa", "Test y");
+    rig.sh_in("qa", "echo false > tests/y");
+    rig.busy("qa", Step::team("task_done", json!({"task": 3, "summary": "It fails", "red": true}))).open();
+    rig.ok(&["task", "assign", "dev", "Add y", "--after", "3"]);
+    rig.hears("dev", "Task 4 is yours");
+    rig.until_state("dev", AgentState::Idle);
+    rig.ok(&["task", "cancel", "3"]);
+    has(&rig.poke("dev").heard, &["builds on task 3, which has been cancelled"]);
+    assert_eq!(rig.sh_in("dev", "ls tests"), "x\n");
+    rig.run(&["finish", "--force"]).ends(0, &["Work of task-3 that has not landed is on the branch"]);
 }
 
 #[test]

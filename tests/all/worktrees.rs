@@ -105,7 +105,7 @@ fn a_run_leaves_the_checkout_alone_and_ends_as_one_branch() {
     assert_eq!(checkout(), before);
     assert_eq!(rig.sh("git branch --format='%(refname:short)'"), format!("main\n{branch}\nunpushed\n"));
     assert!(rig.sh("git worktree list").lines().count() == 1 && !tree.parent().unwrap().exists());
-    rig.ok(&["undo", "--task", "3"]);
+    has(&rig.ok(&["undo", "--task", "3"]), &[&format!("a commit on the branch {branch}")]);
     assert_eq!(rig.sh(&format!("git ls-tree --name-only {branch} src/")), "src/a\nsrc/b\nsrc/x\nsrc/y\n");
 }
 
@@ -170,6 +170,14 @@ fn the_work_of_a_cancelled_task_is_kept_and_does_not_land_with_the_next() {
     rig.work("dev", 2, "echo y > src/y");
     has(&rig.hears("pm", "Task 2 is done").new, &["changed src/y."]);
     assert_eq!(rig.sh(&format!("git show {}-task-1:src/x", rig.status().branch.unwrap())), "x\n");
+
+    rig.ok(&["task", "reopen", "1", "After all"]);
+    rig.hears("dev", "After all");
+    rig.sh_in("dev", "echo by hand > src/z");
+    has(&rig.ok(&["diff", "--task", "1"]), &["b/src/x", "+by hand"]);
+    rig.work("dev", 1, "true");
+    rig.hears("pm", "Task 1 is done");
+    assert_eq!(rig.on_branch("src/x") + &rig.on_branch("src/z"), "x\nby hand\n");
 }
 
 #[test]

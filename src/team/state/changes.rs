@@ -106,7 +106,7 @@ impl Changes {
         for id in self.of_run(run).filter(is_there).map(|change| change.id).collect::<Vec<_>>() {
             let change = self.all.edit(&id);
             change.is_settled = true;
-            change.task = change.task.or(Some(task).filter(|_| !change.blame.by.is_empty()));
+            change.task = change.task.or(Some(task));
         }
     }
 

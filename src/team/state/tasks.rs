@@ -163,6 +163,10 @@ impl Tasks {
         found.into_iter().collect()
     }
 
+    pub fn set_handed(&mut self, id: TaskId, commit: CommitId) {
+        self.change(id, |task| task.handed = Some(commit));
+    }
+
     /// Its work is in its owner's tree again.
     pub fn take_back_handed(&mut self, id: TaskId) {
         self.change(id, |task| task.handed = None);
