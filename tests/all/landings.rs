@@ -37,7 +37,7 @@ fn a_conflict_and_a_pair_that_fails_together_go_back_to_the_second() {
     rig.run(&["undo", "--task", "1"]).ends(1, &["src/a"]);
     rig.ok(&["undo", "--task", "2"]);
     assert_eq!([rig.landed(), rig.on_branch("src/a")], ["Go left\nGo right\nRevert \"Go right\"\n", "left\n"]);
-    has(&rig.poke("dev-2").new, &["I have undone", "of task 2"]);
+    has(&rig.poke("dev-2").heard, &["I have undone", "of task 2"]);
 }
 
 #[test]

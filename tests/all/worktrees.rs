@@ -83,7 +83,7 @@ fn a_run_leaves_the_checkout_alone_and_ends_as_one_branch() {
         noted.trim().split([' ', '-']).map(|number| number.parse().unwrap()).collect::<Vec<u16>>()
     });
     assert!(ports[0][0] != ports[1][0] && ports[0][1] == ports[0][2] && ports[0][3] < ports[1][2], "{ports:?}");
-    has(&rig.poke("dev-1").new, &["dev-2 is changing src/ports too"]);
+    has(&rig.poke("dev-1").heard, &["dev-2 is changing src/ports too"]);
 
     rig.work("dev-1", 1, "echo x > src/x");
     has(&rig.hears("pm", "Task 1 is done").new, &["It has landed, and changed src/x"]);
