@@ -89,7 +89,8 @@ fn soak() {
 
     rig.up();
     rig.ok(&["send", "all", "the last", "--wait"]);
-    rig.until(|status| status.agents.iter().all(|agent| agent.state == AgentState::Idle && agent.queued == 0));
+    // News of a stray change wakes nobody, and may stay queued.
+    rig.until(|status| status.agents.iter().all(|agent| agent.state == AgentState::Idle));
     settle(&mut unheard);
     let (early, late) = footprints.split_at(footprints.len() / 2);
     let [early, late] =
