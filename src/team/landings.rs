@@ -167,7 +167,7 @@ impl Team {
             self.want_tree(&task.owner, TreeWish { shelve: Some(task.id), ..SYNC });
         }
         if task.state == TaskState::HandedOver {
-            for later in self.tasks.started_after(task.id).into_iter().filter(|later| later.state == TaskState::Open) {
+            for later in self.tasks.started_after(task.id) {
                 self.sync_tree_of(&later.owner);
                 let body = MessageBody::EarlierCancelled { task: later.id, earlier: task.id };
                 self.tell(&Actor::Teamctl, &later.owner, body, false);

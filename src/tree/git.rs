@@ -64,3 +64,8 @@ pub fn staged(top: &Path) -> Vec<PathBuf> {
 pub fn commit(folder: &Path, name: &str) -> Option<String> {
     line(top(folder)?, &["rev-parse", "--quiet", "--verify", name])
 }
+
+/// The way from the top of the folder's repository to the folder. Empty if it is in none.
+pub fn prefix(folder: &Path) -> &Path {
+    top(folder).and_then(|top| folder.strip_prefix(top).ok()).unwrap_or("".as_ref())
+}

@@ -82,7 +82,7 @@ pub fn patches(store: &Path, root: &Path, changes: &[ChangeId]) -> Result<Vec<Fi
         steps.extend((before != after).then_some(Step { path, before, after }));
     }
     let (kept, unkept): (Vec<_>, Vec<_>) = steps.into_iter().partition(Step::is_kept);
-    let prefix = git::top(root).and_then(|top| root.strip_prefix(top).ok()).unwrap_or("".as_ref());
+    let prefix = git::prefix(root);
     let mut patches = written(&diff(&kept, prefix, &contents)?, prefix)?;
     let unshown = |step: &Step| FilePatch { file: step.summary(), renamed_from: None, lines: None, text: Vec::new() };
     patches.extend(unkept.iter().map(unshown));

@@ -5,7 +5,7 @@ use crate::{
     error::{Error, Result},
     model::{CommitId, Site},
     text,
-    tree::git::top,
+    tree::git::{prefix, top},
 };
 use std::{
     path::{Path, PathBuf},
@@ -97,7 +97,7 @@ pub fn uncommitted(root: &Path) -> Vec<PathBuf> {
 pub fn new_site(root: &Path, name: &str, trees: PathBuf) -> Result<Site> {
     let git = Git::new(root);
     let base: CommitId = git.run(&["rev-parse", "--verify", "HEAD"])?.as_str().into();
-    let prefix = top(root).and_then(|top| root.strip_prefix(top).ok()).unwrap_or("".as_ref()).into();
+    let prefix = prefix(root).into();
     // A branch cannot also be a folder of branches.
     let separator = if git.commit("refs/heads/teamctl").is_some() { '-' } else { '/' };
     Ok(Site {

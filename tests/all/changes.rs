@@ -1,18 +1,7 @@
 //! Checkpoints around real tool calls: whose each change is, diffs, and undo.
 
 use crate::rig::{AgentState, PATIENCE, Purpose, Rig, Size, Step, has, json, lacks, signal};
-
-const TEAM: &str = r#"
-[defaults]
-allow = ["Bash"]
-[roles.pm]
-[roles.fe]
-title = "FE"
-writes = ["**", "!tests/**"]
-[roles.qa]
-title = "QA"
-writes = ["tests/**"]
-"#;
+use crate::scopes::TEAM;
 
 fn project(team: &str) -> Rig {
     let rig = Rig::new(team);

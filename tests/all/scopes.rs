@@ -2,7 +2,7 @@
 
 use crate::rig::*;
 
-const TEAM: &str = r#"
+pub const TEAM: &str = r#"
 [defaults]
 allow = ["Bash"]
 [roles.pm]
