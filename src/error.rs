@@ -25,11 +25,20 @@ pub struct Error {
     pub place: Option<Box<Place>>,
     /// Further errors that were found in the same pass.
     pub more: Vec<Error>,
+    /// The same in the team's language, if it is a refusal and that is not English.
+    pub translated: Option<Box<Error>>,
 }
 
 impl Error {
     pub fn new(cause: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self { exit: Exit::Failed, cause: cause.into(), hint: hint.into(), place: None, more: Vec::new() }
+        Self {
+            exit: Exit::Failed,
+            cause: cause.into(),
+            hint: hint.into(),
+            place: None,
+            more: Vec::new(),
+            translated: None,
+        }
     }
 
     pub fn team_down() -> Self {

@@ -26,4 +26,5 @@ pub mod terminal;
 pub mod text;
 pub mod tree;
 pub mod view;
+pub mod web;
 pub mod worktree;

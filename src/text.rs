@@ -126,6 +126,19 @@ pub fn pad(text: &str, columns: usize) -> String {
     format!("{text}{}", " ".repeat(columns.saturating_sub(text.width())))
 }
 
+/// The line in pieces: each run of ASCII letters and digits, and every other character by itself.
+pub fn words(line: &str) -> Vec<&str> {
+    let mut words = Vec::new();
+    let mut rest = line;
+    while let Some(first) = rest.chars().next() {
+        let run = rest.find(|c: char| !c.is_ascii_alphanumeric()).unwrap_or(rest.len());
+        let (word, after) = rest.split_at(run.max(first.len_utf8()));
+        words.push(word);
+        rest = after;
+    }
+    words
+}
+
 /// Full-width ASCII as plain ASCII.
 pub fn narrow(text: &str) -> String {
     let plain = |c| match c {

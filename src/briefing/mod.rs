@@ -52,9 +52,8 @@ impl Renderer {
         Self { templates: Templates::new(config.language, &config.templates), config, to_user: false }
     }
 
-    /// English, like the rest of the command line.
-    pub fn for_user(config: Arc<Config>) -> Self {
-        Self { templates: Templates::new(Language::En, &Default::default()), config, to_user: true }
+    pub fn for_user(config: Arc<Config>, language: Language) -> Self {
+        Self { templates: Templates::new(language, &Default::default()), config, to_user: true }
     }
 
     pub fn say<P: Phrase>(&self, phrase: &P) -> String {

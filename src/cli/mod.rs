@@ -22,6 +22,7 @@ mod task;
 mod topic;
 mod up;
 mod wait;
+mod web;
 
 use crate::{
     error::Result,
@@ -52,6 +53,7 @@ Examples:
   teamctl up \"Add a download button\"           Start the team on a goal
   teamctl status                               See who is doing what
   teamctl asks                                 See what waits for you; approve, deny or answer it
+  teamctl web                                  The same, and the diffs, in a browser
   teamctl attach fe                            Use an agent's terminal; Ctrl-\\ detaches
   teamctl rebrief fe --note \"Start with task 2\"
   teamctl diff                                 Read the team's work; `teamctl undo` takes it back
@@ -122,6 +124,8 @@ enum Verb {
     Log(log::Log),
     /// Show the whole team on one screen; leaving it leaves the team running
     Dashboard,
+    /// Serve the team to a browser: answer from a phone, and review diffs
+    Web(web::Web),
     /// End the run: hold a retrospective, archive the boards, and stop the team
     Finish(finish::Finish),
     /// Show the lessons that the lead has proposed, each as a diff
@@ -204,6 +208,7 @@ impl Verb {
             Self::Finish(verb) => verb.run(&project()?),
             Self::Lessons(verb) => verb.run(&project()?),
             Self::Dashboard => crate::dashboard::run(&project()?, None),
+            Self::Web(verb) => verb.run(&project()?),
             Self::Demo(verb) => verb.run(),
             Self::Completions { shell } => {
                 let mut script = Vec::new();

@@ -8,7 +8,7 @@ use crate::{
         Size, Task, Time, Topic, TopicId, op::Op,
     },
     text,
-    view::{AgentStatus, BoardView, LOG_LENGTH, MessageView, NeedView, Reply, Review, Status, Update},
+    view::{AgentStatus, BoardView, Caption, LOG_LENGTH, MessageView, NeedView, Reply, Review, Status, Update},
 };
 use ratatui::layout::Rect;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
@@ -19,7 +19,7 @@ pub enum Event {
     Frame(AgentName, Frame),
     Outcome(Box<Result<Reply>>),
     Diff(WantedDiff, Result<String>),
-    Caption((String, String)),
+    Caption(Caption),
     /// The team could not be followed.
     Lost(Error),
     Close,
@@ -182,15 +182,7 @@ impl App {
                 self.diff = Some((wanted.0, diff.unwrap_or_else(|error| error.to_string())))
             }
             Event::Diff(..) => {}
-            Event::Caption((agent, text)) => {
-                if let Some((_, caption)) = &mut self.caption {
-                    *caption = text;
-                }
-                let row = self.status.agents.iter().position(|found| found.name.as_str() == agent);
-                if let (Some(row), Mode::Browsing) = (row, &self.mode) {
-                    self.cursor(View::Team).selected = row;
-                }
-            }
+            Event::Caption(caption) => self.narrate(caption),
             Event::Outcome(outcome) => match *outcome {
                 Ok(Reply::Messages(messages)) => self.open_popup(Mode::Inbox(*messages)),
                 Ok(Reply::Done(done)) => {
@@ -215,6 +207,20 @@ impl App {
             }
         }
         None
+    }
+
+    /// The demo shows what it speaks of, unless the user is looking at something else.
+    fn narrate(&mut self, Caption { text, agent, is_about_changes }: Caption) {
+        if let Some((_, caption)) = &mut self.caption {
+            *caption = text;
+        }
+        if !matches!((&self.mode, self.view), (Mode::Browsing, View::Team | View::Changes)) {
+            return;
+        }
+        self.show(if is_about_changes { View::Changes } else { View::Team });
+        if let Some(row) = self.status.agents.iter().position(|found| found.name.as_str() == agent) {
+            self.cursor(View::Team).selected = row;
+        }
     }
 
     fn update(&mut self, Update { is_first, status, board, work, review, asks, log }: Update) {

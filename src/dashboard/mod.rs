@@ -15,6 +15,7 @@ use crate::{
     model::Time,
     project::Project,
     terminal::user::{self, Takeover},
+    view::Caption,
 };
 use app::{App, Command};
 use ratatui::{Terminal, backend::CrosstermBackend};
@@ -27,8 +28,7 @@ const INPUT_MODES: &str = "\x1b[?1000h\x1b[?1002h\x1b[?1006h\x1b[?2004h\x1b[=1;1
 /// Lets the demo say what is going on. The dashboard closes when the captions end.
 pub struct Narration {
     pub label: String,
-    /// Each with the agent whose terminal shows it.
-    pub captions: mpsc::Receiver<(String, String)>,
+    pub captions: mpsc::Receiver<Caption>,
 }
 
 pub fn run(project: &Project, narration: Option<Narration>) -> Result<()> {

@@ -12,7 +12,7 @@ use crate::{
     project::Project,
     protocol::{Client, Kind, Packet, Request},
     tree::FilePatch,
-    view::{Done, Interest, Reply, Status, Update},
+    view::{Caption, Done, Interest, Reply, Status, Update},
 };
 use std::{
     collections::BTreeMap,
@@ -66,7 +66,7 @@ impl Sources {
         )
     }
 
-    pub fn narrate(&self, captions: Receiver<(String, String)>) {
+    pub fn narrate(&self, captions: Receiver<Caption>) {
         let events = self.events.clone();
         thread::spawn(move || {
             captions.iter().map(Event::Caption).chain([Event::Close]).try_for_each(|event| events.send(event))

@@ -25,6 +25,7 @@ fn app(agents: usize) -> App {
         board_revision: Revision(3),
         cost_usd: 2.46,
         needs: vec![NeedView {
+            kind: String::new(),
             agent: Some("fe".into()),
             ..NeedView::new("approve Bash: npm test", Remedy::Attach, "fe")
         }],
@@ -80,6 +81,7 @@ fn app(agents: usize) -> App {
         is_first: true,
         status,
         board: Some(BoardView {
+            prose: Vec::new(),
             revision: Revision(3),
             entries: from_value(entries).unwrap(),
             sections: Vec::new(),

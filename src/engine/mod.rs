@@ -103,7 +103,8 @@ impl Engine {
     }
 
     pub fn refuse(&self, reader: &Actor, refusal: &Refusal) -> Error {
-        self.renderers.for_reader(reader).refuse(refusal)
+        let translated = self.renderers.translator(reader).map(|translator| Box::new(translator.refuse(refusal)));
+        Error { translated, ..self.renderers.for_reader(reader).refuse(refusal) }
     }
 
     /// Carries out an operation. When it is done, it is stored; if it fails, nothing has changed.
@@ -210,13 +211,15 @@ impl Engine {
         let renderer = self.renderers.for_reader(reader);
         Ok(match outcome {
             Outcome::Done { answer, sent, .. } => {
+                let translate =
+                    |translator: &Renderer| translator.say(&answer) + "\n" + &translator.told(&answer, told);
+                let translated = self.renderers.translator(reader).map(translate);
                 let (text, told) = (renderer.say(&answer), renderer.told(&answer, told));
-                match answer {
-                    Answer::Restarting { agents } | Answer::Stopping { agents } => {
-                        Done { text, told, sent, agents }.into()
-                    }
-                    _ => Done { text, told, sent, agents: Vec::new() }.into(),
-                }
+                let agents = match answer {
+                    Answer::Restarting { agents } | Answer::Stopping { agents } => agents,
+                    _ => Vec::new(),
+                };
+                Done { text, told, translated, sent, agents }.into()
             }
             Outcome::Messages(messages) => {
                 messages.iter().map(|message| renderer.view(message)).collect::<Vec<_>>().into()

@@ -1,5 +1,6 @@
 //! A front end's way to the team: through the supervisor if there is one, or else with an engine in its own process.
 
+pub mod follow;
 pub mod review;
 mod tether;
 pub mod up;

@@ -9,7 +9,8 @@ use super::{
 use crate::error::Error;
 use std::sync::Arc;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum Need {
     Agent(AgentName, AgentNeed),
     Ask(Arc<Ask>),
@@ -34,7 +35,8 @@ pub enum Need {
     },
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum AgentNeed {
     Blocked(Activity),
     Died(Death),

@@ -35,7 +35,7 @@ pub struct Entry {
 }
 
 /// What the whiteboard has under one heading, besides entries.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Section {
     pub heading: String,
     pub lines: Vec<String>,

@@ -1,6 +1,7 @@
 //! One answer of the scripted model, and its Messages API event stream.
 
 use super::Request;
+use crate::view::Caption;
 use serde_json::{Value, json};
 use std::time::Duration;
 use tokio::sync::watch;
@@ -14,8 +15,9 @@ pub struct Step {
     pub(super) status: Option<u16>,
     pub(super) gate: Option<Gate>,
     pub(super) skippable: bool,
+    pub(super) is_optional: bool,
     pub(super) delay: Duration,
-    pub(super) caption: Option<String>,
+    pub(super) caption: Option<Caption>,
 }
 
 /// Keeps the model "answering" until it is opened.
@@ -78,13 +80,23 @@ impl Step {
         self
     }
 
+    /// Like `when`, but the step is dropped if the request lacks the text.
+    pub fn only_if(self, cue: &str) -> Self {
+        Self { is_optional: true, ..self.when(cue) }
+    }
+
     pub fn behind(self, gate: &Gate) -> Self {
         Self { gate: Some(gate.clone()), ..self }
     }
 
     /// What the demo says when this step is taken.
     pub fn caption(self, text: &str) -> Self {
-        Self { caption: Some(text.into()), ..self }
+        Self { caption: Some(Caption::of(text)), ..self }
+    }
+
+    /// The same, over the run's diff.
+    pub fn caption_on_changes(self, text: &str) -> Self {
+        Self { caption: Some(Caption { is_about_changes: true, ..Caption::of(text) }), ..self }
     }
 
     /// Takes time over the answer, and reports this much context unless the step has its own figure.

@@ -1,6 +1,7 @@
 //! The scripted Messages API. It gives each agent its own script, and records every request.
 
 use super::{Purpose, Request, Step};
+use crate::view::Caption;
 use axum::{
     Json, Router,
     extract::{DefaultBodyLimit, State},
@@ -24,7 +25,7 @@ pub const SUMMARY: &str = "Nothing was kept.";
 struct Play {
     scripts: BTreeMap<String, VecDeque<Step>>,
     requests: Vec<Arc<Request>>,
-    captions: Option<mpsc::Sender<(String, String)>>,
+    captions: Option<mpsc::Sender<Caption>>,
 }
 
 #[derive(Clone)]
@@ -59,8 +60,8 @@ impl Model {
         self.play().scripts.entry(agent.into()).or_default().extend(steps);
     }
 
-    /// Says where the steps' captions go, each after its agent's name.
-    pub fn narrate(&self, captions: Option<mpsc::Sender<(String, String)>>) {
+    /// Says where the steps' captions go.
+    pub fn narrate(&self, captions: Option<mpsc::Sender<Caption>>) {
         self.play().captions = captions;
     }
 
@@ -104,11 +105,12 @@ impl Model {
         if steps.front().is_some_and(|step| step.skippable) && steps.get(1).is_some_and(cued) {
             steps.pop_front();
         }
+        steps.pop_front_if(|step| step.is_optional && !cued(step));
         let step = steps.pop_front_if(|step| cued(step));
         if let Some((captions, caption)) =
             play.captions.as_ref().zip(step.as_ref().and_then(|step| step.caption.clone()))
         {
-            let _ = captions.send((request.agent.clone(), caption));
+            let _ = captions.send(Caption { agent: request.agent.clone(), ..caption });
         }
         (request, step.unwrap_or_else(|| Step::say("Nothing more for now.")))
     }

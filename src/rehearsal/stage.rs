@@ -66,7 +66,7 @@ impl Stage {
     pub fn up(&mut self, goal: &str) -> Result<()> {
         let teamctl = self.this_program().map_err(|error| Error::io("run", "teamctl".as_ref(), error))?;
         self.tether = Some(Tether::through(teamctl)?);
-        self.teamctl(&["up", "-d", goal]).map(drop)
+        self.teamctl(&["up", "-d", "--trust", goal]).map(drop)
     }
 
     /// The status after each change, until the team stops or nothing has changed for `patience`.

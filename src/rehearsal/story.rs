@@ -15,14 +15,22 @@ const TEST: &str = "import { render } from \"@testing-library/react\";\nimport {
     test(\"the badge is at the bottom right\", () => {\n  const badge = render(<Badge />).container.firstChild;\n  \
     expect(badge).toHaveClass(\"bottom-1\", \"right-1\");\n});\n";
 
-fn badge(corner: &str) -> String {
-    format!("export function Badge() {{\n  return <span className=\"absolute {corner}-1 right-1 size-2\" />;\n}}\n")
+/// The project's own check, and a formatter that knows nothing of anyone's scope.
+const CHECK: &str = "if grep -n 'style=' src/*.tsx; then\n  echo 'Inline styles are not allowed'\n  exit 1\nfi\n";
+const FORMAT: &str =
+    "sed \"s/\\\"/'/g\" src/Sidebar.tsx > \"$HOME/formatted\"\ncat \"$HOME/formatted\" > src/Sidebar.tsx\n";
+
+fn badge(attributes: &str) -> String {
+    format!("export function Badge() {{\n  return <span {attributes} />;\n}}\n")
 }
 
 /// The story's words, in one language.
 pub struct Story(BTreeMap<String, String>);
 
 impl Story {
+    /// For team.toml.
+    pub const VERIFY: &str = "sh scripts/check.sh";
+
     pub fn new(language: Language) -> Result<Self> {
         toml::from_str(briefing::demo_words(language))
             .map(Self)
@@ -37,7 +45,9 @@ impl Story {
     /// Writes the project's code, and gives each agent its script. `beat` is how long the model takes over an answer.
     pub fn set(&self, stage: &Stage, beat: Duration) -> Result<()> {
         let (w, path) = (|key| self.word(key), |name| stage.project.root.join(name));
-        files::write(&path("src/Sidebar.tsx"), SIDEBAR)?;
+        for (name, text) in [("src/Sidebar.tsx", SIDEBAR), ("scripts/check.sh", CHECK), ("scripts/format.sh", FORMAT)] {
+            files::write(&path(name), text)?;
+        }
         let say = |key| Step::rest(w(key));
         let opinion = |key| Step::team("topic_say", json!({"topic": 1, "text": w(key)}));
         let decide =
@@ -65,12 +75,16 @@ impl Story {
             decide("top", "top_reason").when(w("for_top")).when(w("for_bottom")).caption(w("act_decision")),
             assign("fe", "build"),
             say("pm_assigned"),
-            Step::team("send", json!({"to": "uiux", "text": w("please_review")})).when(w("built")),
+            Step::team("read", json!({"what": "diff", "id": 1}))
+                .when(w("built"))
+                .when("Inline styles are not allowed")
+                .caption_on_changes(w("act_red")),
+            Step::team("send", json!({"to": "uiux", "text": w("please_review")})).when("+export function Badge"),
             say("pm_reviewing"),
             decide("bottom", "bottom_reason").when(w("collides")).caption(w("act_revision")),
             Step::team("task_reopen", json!({"task": 1, "reason": w("correction")})),
             say("pm_reopened"),
-            assign("qa", "test").when(w("corrected")),
+            assign("qa", "test").when(w("corrected")).when(w("green")).caption_on_changes(w("act_green")),
             say("pm_testing"),
             Step::team("goal_done", json!({"summary": w("summary")})).when(w("tested")).caption(w("act_finish")),
         ];
@@ -90,7 +104,13 @@ impl Story {
             say("said"),
         ];
         let fe = [
-            Step::write(&path("src/Badge.tsx"), &badge("top")).when(w("build")).when(w("top")).caption(w("act_build")),
+            Step::write(
+                &path("src/Badge.tsx"),
+                &badge(r#"className="absolute top-1 right-1" style={{ width: 8, height: 8 }}"#),
+            )
+            .when(w("build"))
+            .when(w("top"))
+            .caption(w("act_build")),
             done(1, "built"),
             read("src/Sidebar.tsx").when(w("correction")).filling_context().caption(w("act_compaction")),
             read("src/Badge.tsx")
@@ -98,7 +118,7 @@ impl Story {
                 .when(w("correction"))
                 .when(w("bottom"))
                 .caption(w("act_correction")),
-            Step::write(&path("src/Badge.tsx"), &badge("bottom")),
+            Step::write(&path("src/Badge.tsx"), &badge(r#"className="absolute bottom-1 right-1 size-2""#)),
             done(1, "corrected"),
         ];
         let qa = [
@@ -106,6 +126,9 @@ impl Story {
                 .when(w("test"))
                 .caption(w("act_scope")),
             Step::write(&path("tests/Badge.test.tsx"), TEST).when(w("refusal")).when(w("bottom")),
+            Step::bash("sh scripts/format.sh").caption(w("act_ask")),
+            // The visitor may have denied it.
+            Step::team("undo", json!({"change": 4})).only_if("`undo`").caption(w("act_stray")),
             Step::team("send", json!({"to": "pm", "text": w("nearly"), "fyi": true})),
             say("qa_drifts").caption(w("act_stall")),
             done(2, "tested").when(w("stalled")).caption(w("act_rebrief")),

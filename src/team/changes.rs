@@ -171,6 +171,7 @@ impl Team {
                 changes
             }
         };
+        review.is_current_run = review.run == self.run_id() && self.run.started().is_some();
         Ok(Review {
             changes: changes.into_iter().cloned().collect(),
             site: self.site_of(review.run).cloned(),

@@ -43,6 +43,7 @@ impl Team {
             revision: self.entries.revision(),
             entries: self.entries.all().cloned().collect(),
             sections: self.prose.sections().iter().map(|section| section.heading.clone()).collect(),
+            prose: self.prose.sections().to_vec(),
             problem: self.copies.problem().map(|problem| problem.cause.clone()),
         }
     }
@@ -57,7 +58,9 @@ impl Team {
             self.config.roles.iter().flat_map(|role| role.agents.iter().map(|name| self.agent_status(role, name)));
         Status {
             team: self.config.name.clone(),
+            language: self.config.language,
             running: self.running,
+            lessons: self.lessons.waiting().count(),
             started: self.run.started(),
             runs_finished: self.history.runs().count(),
             last_archive: self.history.runs().next_back().map(|run| run.archive.clone()),

@@ -6,6 +6,7 @@ mod painter;
 pub mod processes;
 mod pty;
 mod screen;
+pub mod sockets;
 pub mod user;
 
 pub use detach::DetachKey;

@@ -20,6 +20,14 @@ use sysinfo::{Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, Sys
 /// Every descendant inherits this variable, so it still tells whose a process is after its parent has gone.
 pub const MARK_VARIABLE: &str = "TEAMCTL_LAUNCH";
 
+/// Set by the tests, so that on Linux too teamctl has to do with what macOS offers.
+pub const PORTABLE_VARIABLE: &str = "TEAMCTL_TEST_PORTABLE";
+
+/// Whether there is a subreaper and /proc, and every process shows its environment.
+pub fn uses_linux_features() -> bool {
+    cfg!(target_os = "linux") && std::env::var_os(PORTABLE_VARIABLE).is_none()
+}
+
 fn look(at: ProcessesToUpdate, what: ProcessRefreshKind) -> Option<System> {
     let mut system = System::new().ok()?;
     system.refresh_processes_specifics(at, true, what.without_tasks());
@@ -145,7 +153,7 @@ pub struct Family {
 }
 
 impl Family {
-    fn members(&self) -> Vec<ProcessId> {
+    pub fn members(&self) -> Vec<ProcessId> {
         let Some(all) = census() else { return self.heads.clone() };
         let is_head = |member: &Member| {
             member.id.is_some_and(|id| self.heads.contains(&id))

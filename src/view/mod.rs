@@ -3,6 +3,7 @@
 //! Every front end draws from these. A field of text is only ever shown; what a program acts on is an enum or an id.
 
 mod ask;
+mod caption;
 mod log;
 mod need;
 mod outcome;
@@ -14,6 +15,7 @@ mod update;
 mod work;
 mod workspace;
 
+pub use caption::Caption;
 pub use need::{NeedView, Remedy};
 pub use outcome::{RunOutcome, Verified};
 pub use reply::{BoardView, Done, LessonView, MessageView, Plan, Reply};

@@ -7,8 +7,11 @@ use crate::{
 };
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct NeedView {
+    /// Such as `died` or `unread`, for a front end that has words of its own for each.
+    #[serde(default)]
+    pub kind: String,
     pub agent: Option<AgentName>,
     pub text: String,
     /// What deals with it, as the user would type it.
@@ -39,11 +42,11 @@ impl NeedView {
     /// A need that this verb deals with, given these arguments.
     pub fn new(text: impl Into<String>, remedy: Remedy, arguments: &str) -> Self {
         let command = format!("teamctl {remedy} {arguments}").trim_end().into();
-        Self { agent: None, text: text.into(), command, remedy: Some(remedy), ask: None, can_wait: false }
+        Self { text: text.into(), command, remedy: Some(remedy), ..Self::default() }
     }
 
     pub fn needing_an_edit(text: String, advice: &str) -> Self {
-        Self { agent: None, text, command: advice.into(), remedy: None, ask: None, can_wait: false }
+        Self { text, command: advice.into(), ..Self::default() }
     }
 
     /// For a command that stops because the user is needed.
@@ -61,7 +64,8 @@ impl NeedView {
 
 impl From<&Need> for NeedView {
     fn from(need: &Need) -> Self {
-        match need {
+        let kind: &str = if let Need::Agent(_, need) = need { need.into() } else { need.into() };
+        let view = match need {
             Need::Agent(agent, need) => Self { agent: Some(agent.clone()), ..of_agent(agent.as_str(), need) },
             Need::Ask(ask) => of_ask(ask),
             Need::Workspace(problem) => Self::needing_an_edit(problem.cause.clone(), &problem.hint),
@@ -81,7 +85,8 @@ impl From<&Need> for NeedView {
                 }
             }
             Need::Unread { latest, earlier } => of_unread(latest, *earlier),
-        }
+        };
+        Self { kind: kind.into(), ..view }
     }
 }
 

@@ -3,7 +3,9 @@
 use super::{Review, status::Status, update::Update};
 use crate::{
     error::{Error, Result},
-    model::{Actor, Address, AgentName, Ask, Entry, Figures, LessonId, MessageId, Revision, Task, Time, Topic},
+    model::{
+        Actor, Address, AgentName, Ask, Entry, Figures, LessonId, MessageId, Revision, Section, Task, Time, Topic,
+    },
 };
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
@@ -60,6 +62,8 @@ pub struct Done {
     pub text: String,
     /// Who else was told, in words. Empty if nobody was.
     pub told: String,
+    /// Both of those in the team's language, if that is not English.
+    pub translated: Option<String>,
     /// The messages that the operation sent.
     pub sent: Vec<Address>,
     /// The agents that it is starting or stopping.
@@ -72,6 +76,9 @@ pub struct BoardView {
     pub entries: Vec<Entry>,
     /// The headings under which the whiteboard has other text.
     pub sections: Vec<String>,
+    /// That text.
+    #[serde(default)]
+    pub prose: Vec<Section>,
     /// Why this is the last good copy and not the file.
     pub problem: Option<String>,
 }

@@ -14,6 +14,9 @@ use std::fmt;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Review {
     pub run: RunId,
+    /// That run has not been finished, so its tasks can still be corrected.
+    #[serde(default)]
+    pub is_current_run: bool,
     pub task: Option<Task>,
     pub changes: Vec<Change>,
     /// Those of them that its diff is made of.

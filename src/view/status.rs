@@ -4,7 +4,7 @@ use super::{Queued, need::NeedView};
 use crate::{
     model::{
         Activity, AgentName, AgentState, Change, ChangeId, Check, Death, Denial, ExitCause, FinishProgress, GoalResult,
-        Revision, RoleName, SavedWork, Time,
+        Language, Revision, RoleName, SavedWork, Time,
     },
     text,
 };
@@ -14,6 +14,8 @@ use std::{fmt, path::PathBuf};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Status {
     pub team: String,
+    #[serde(default)]
+    pub language: Language,
     pub running: bool,
     pub supervisor_pid: Option<u32>,
     /// When this run began.
@@ -23,6 +25,9 @@ pub struct Status {
     pub last_archive: Option<PathBuf>,
     /// How many messages the user had not read at the end of that run.
     pub left_unread: usize,
+    /// How many lessons wait to be applied or dropped.
+    #[serde(default)]
+    pub lessons: usize,
     pub goal: Option<String>,
     pub goal_done: bool,
     /// The lead's, once the goal is done.
@@ -89,7 +94,8 @@ pub struct AgentStatus {
 }
 
 /// Where the team as a whole stands.
-#[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "lowercase")]
 pub enum TeamPhase {
     Down,

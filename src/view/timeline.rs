@@ -1,6 +1,7 @@
 //! Who was in which state when, worked out from the log.
 
 use crate::model::{AgentName, AgentState, LogEntry, LogKind, Time};
+use serde::Serialize;
 use std::collections::BTreeMap;
 
 /// A stretch of time that an agent spent in one state.
@@ -39,7 +40,8 @@ pub fn spells<'a>(log: impl IntoIterator<Item = &'a LogEntry>, now: Time) -> Vec
 }
 
 /// What one cell of an agent's line shows. When several fall into a cell, the later in this list is shown.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::VariantArray)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display, strum::VariantArray)]
+#[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Sign {
     Idle,

@@ -1,7 +1,9 @@
 //! Checkpoints around real tool calls: whose each change is, diffs, and undo.
 
-use crate::rig::{AgentState, PATIENCE, Purpose, Rig, Size, Step, has, json, lacks, signal};
-use crate::scopes::TEAM;
+use crate::{
+    rig::{AgentState, PATIENCE, Purpose, Rig, Size, Step, has, json, lacks, signal},
+    scopes::TEAM,
+};
 
 fn project(team: &str) -> Rig {
     let rig = Rig::new(team);

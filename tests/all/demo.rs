@@ -1,6 +1,6 @@
 //! `demo` and `check --live`. Each runs its own scripted model, so the rig's must hear nothing.
 
-use crate::rig::*;
+use crate::rig::{Site, signal, *};
 
 #[test]
 fn the_demo_plays_its_whole_story_in_both_languages() {
@@ -19,10 +19,17 @@ fn the_demo_plays_its_whole_story_in_both_languages() {
                 "was refused a write to src/",
                 "qa: has made no progress",
                 "proposed lesson 2",
+                "verify is red for task 1",
+                "+export function Badge",
+                "verify is green for task 1",
+                "approved ask 1",
+                "; stray;",
+                "undoes 4",
             ],
         );
         has(&rig.read("show/WHITEBOARD.md"), &[decision]);
         has(&rig.read("show/src/Badge.tsx"), &["bottom-1"]);
+        has(&rig.read("show/src/Sidebar.tsx"), &["className=\"flex"]);
         assert!(rig.path("show/tests/Badge.test.tsx").exists() && !rig.path("show/src/Badge.testid.ts").exists());
         let archive = rig.path("show/team-runs").read_dir().unwrap().next().unwrap().unwrap().path();
         has(&std::fs::read_to_string(archive.join("retro.md")).unwrap(), &[stalls, "### QA"]);
@@ -49,4 +56,14 @@ fn check_live_proves_each_mechanism() {
         &["ok  hooks", "ok  inbox", "ok  tools", "ok  status reports", "ok  status line"],
     );
     assert!(rig.model.requests().is_empty() && !rig.path("WHITEBOARD.md").exists());
+}
+
+#[test]
+fn in_a_browser_the_demo_says_what_is_scripted_and_leaves_nothing_running() {
+    let rig = Rig::new("");
+    let mut site = Site::of(rig.teamctl(&["demo", "--web", "--dir", "show"]));
+    has(&site.browser().shows("The lead posts the constraints"), &["scripted model", "Designer", "Show a badge"]);
+    signal(site.process.id(), rustix::process::Signal::INT);
+    assert!(site.process.wait().unwrap().success());
+    rig.sh("! pgrep -f \"$PWD/sho[w]\"");
 }

@@ -13,7 +13,7 @@ const ROWS: &[&[&str]] = &[
     &["engine"],
     &["supervisor"],
     &["link"],
-    &["dashboard", "mcp", "hook", "rehearsal"],
+    &["dashboard", "web", "mcp", "hook", "rehearsal"],
     &["cli"],
 ];
 

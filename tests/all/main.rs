@@ -33,4 +33,6 @@ mod tokens;
 mod tools;
 mod unattended;
 mod verify;
+mod web;
+mod web_access;
 mod worktrees;

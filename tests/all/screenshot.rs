@@ -1,6 +1,6 @@
-//! Makes the README's picture: `cargo test --test all screenshot -- --ignored`
+//! Makes the README's pictures: `cargo test --test all screenshot -- --ignored`
 
-use crate::rig::*;
+use crate::rig::{Site, *};
 use teamctl::model::{Colour, Frame};
 use unicode_width::UnicodeWidthChar;
 
@@ -64,4 +64,17 @@ fn screenshot() {
     tty.press("q");
     assert_eq!(tty.exit(), Some(0));
     std::fs::write(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/dashboard.svg"), picture).unwrap();
+}
+
+#[test]
+#[ignore = "rewrites docs/web.png"]
+fn screenshot_of_the_web_view() {
+    let rig = Rig::new("");
+    let site = Site::of(rig.teamctl(&["demo", "--web", "--no-open", "--dir", "sidebar"]));
+    let browser = site.browser();
+    browser.resize(1100, 760);
+    browser.shows("FE builds it");
+    browser.shows("FE still has the correction");
+    browser.until("document.querySelector('.ask button:enabled')?.tagName");
+    browser.save_picture(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/web.png").as_ref());
 }

@@ -1,8 +1,12 @@
 //! A project with a scripted model, and ways to wait for what happens in it.
 
+mod browser;
+mod site;
 mod tty;
 
+pub use browser::Browser;
 pub use serde_json::json;
+pub use site::Site;
 pub use teamctl::{
     model::{AgentState, Size},
     rehearsal::{Gate, Purpose, Request, Step},

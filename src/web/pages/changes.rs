@@ -1,0 +1,75 @@
+//! The changes of a run, one of them, and checks.
+
+use super::Parameters;
+use crate::{
+    error::Result,
+    link::review,
+    model::{Change, ChangeId, Check, CheckReason, CommandResult, CommitId, Selection},
+    project::Project,
+    text,
+    web::snapshot::Snapshot,
+};
+use serde_json::{Value, json};
+
+/// The run's diff is under the list, and must not be far down.
+const PAGE: usize = 10;
+pub const CHECKS_SHOWN: usize = 5;
+
+pub fn changes(project: &Project, snapshot: &Snapshot, parameters: &Parameters) -> Result<Value> {
+    let review = review::of(project, Selection::Run(parameters.run))?;
+    // Work that has left its worktree is listed once, as its commit.
+    let listed = review.changes.iter().rev().filter(|change| !change.is_settled);
+    Ok(json!({
+        "run": review.run,
+        "list": parameters.listing(listed, PAGE, |change| row(snapshot, change)),
+        "check": review.checks.last().map(check),
+        "branch": review.site.as_ref().map(|site| &site.branch),
+        "can_undo": review.changes.iter().any(Change::is_standing_work),
+    }))
+}
+
+pub fn change(project: &Project, snapshot: &Snapshot, id: ChangeId) -> Result<Value> {
+    let review = review::of(project, Selection::Change(id))?;
+    Ok(json!({"change": row(snapshot, review.changes.first().ok_or_else(super::missing)?)}))
+}
+
+pub fn row(snapshot: &Snapshot, change: &Change) -> Value {
+    let files = change.files.iter().take(3).map(|file| text::name(&file.path));
+    json!({
+        "id": change.id,
+        "at": change.at,
+        "by": text::join(change.blame.by.iter().map(|agent| snapshot.title(agent))),
+        "task": change.task,
+        "files": text::join(files),
+        "more": change.file_count.saturating_sub(3),
+        "is_stray": change.blame.is_stray(),
+        "undoes": text::clip(&text::join(&change.blame.undoes), 40),
+        "undone_by": change.undone_by,
+        "commit": change.commit.as_ref().map(CommitId::short),
+        "tree": change.tree.as_ref().filter(|_| !change.is_settled),
+        "can_undo": change.undone_by.is_none() && !change.is_settled,
+    })
+}
+
+pub fn check(check: &Check) -> Value {
+    let result = |result: &CommandResult| {
+        json!({
+            "command": result.command,
+            "is_green": result.is_green(),
+            "ending": result.ending(),
+            "seconds": result.seconds,
+            "output": result.output,
+        })
+    };
+    let reason = |reason: &CheckReason| match reason {
+        CheckReason::Baseline => json!({"kind": "baseline", "task": null}),
+        CheckReason::Task(task) => json!({"kind": "task", "task": task}),
+        CheckReason::Goal => json!({"kind": "goal", "task": null}),
+    };
+    json!({
+        "at": check.at,
+        "colour": check.colour(),
+        "reasons": check.reasons.iter().map(reason).collect::<Value>(),
+        "results": check.results.iter().map(result).collect::<Value>(),
+    })
+}

@@ -1,0 +1,46 @@
+//! The finished runs, their retrospectives, and the lessons that wait.
+
+use crate::{
+    error::Result,
+    files,
+    link::Link,
+    model::{Figures, RunId, op},
+    project::Project,
+    text,
+    view::LessonView,
+    web::diff,
+};
+use serde_json::{Value, json};
+
+const RETRO_LIMIT: u64 = 4 << 20;
+
+pub fn runs(project: &Project) -> Result<Value> {
+    let mut link = Link::open(project)?;
+    let runs: Vec<Figures> = link.ask(op::Runs {})?;
+    let lessons: Vec<LessonView> = link.ask(op::Lessons {})?;
+    let lesson = |lesson: &LessonView| {
+        let mut row = json!(lesson);
+        row["file"] = json!(lesson.diff.lines().find_map(|line| line.strip_prefix("+++ ")));
+        row["rows"] = diff::rows(&lesson.diff, false).into();
+        row
+    };
+    Ok(json!({
+        "runs": runs.iter().enumerate().rev().map(|(at, run)| row(RunId(at as u64 + 1), run)).collect::<Value>(),
+        "lessons": lessons.iter().map(lesson).collect::<Value>(),
+    }))
+}
+
+pub fn run(project: &Project, id: RunId) -> Result<Option<Value>> {
+    let runs: Vec<Figures> = Link::open(project)?.ask(op::Runs {})?;
+    let Some(run) = (id.0 as usize).checked_sub(1).and_then(|at| runs.get(at)) else { return Ok(None) };
+    let retro = files::read(&project.root.join(&run.archive).join("retro.md"), RETRO_LIMIT)?;
+    Ok(Some(json!({"run": row(id, run), "retro": retro})))
+}
+
+fn row(id: RunId, run: &Figures) -> Value {
+    let mut row = json!(run);
+    row["id"] = json!(id);
+    row["outcome"] = run.outcome().replace(' ', "_").into();
+    row["took"] = text::span(run.ended.duration_since(run.started)).into();
+    row
+}

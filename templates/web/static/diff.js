@@ -1,0 +1,96 @@
+// Unfolding a large file, and commenting on a line.
+
+import { byId, parse, within } from "./dom.js";
+import { dropDraft, restoreDrafts } from "./drafts.js";
+
+const QUOTED_CHARACTERS = 200;
+
+export function listenToDiffs() {
+  // This event does not bubble, so it is caught on its way down.
+  document.addEventListener("toggle", unfoldOpenFiles, true);
+  document.addEventListener("click", (event) => {
+    const line = within(event, "button.n")?.parentElement;
+    if (line) openComment(line);
+  });
+  document.addEventListener("reset", (event) => closeComment(within(event, "form.comment")));
+  document.addEventListener("keydown", (event) => {
+    const number = within(event, "button.n");
+    if (!number || !["ArrowUp", "ArrowDown"].includes(event.key)) return;
+    event.preventDefault();
+    const numbers = Array.from(number.closest(".lines")?.querySelectorAll("button.n") ?? []);
+    const next = numbers[numbers.indexOf(number) + (event.key === "ArrowUp" ? -1 : 1)];
+    if (next instanceof HTMLElement) next.focus();
+  });
+}
+
+export async function unfoldOpenFiles() {
+  for (const lines of document.querySelectorAll("details[open] > [data-folded]:not([aria-busy])")) {
+    lines.setAttribute("aria-busy", "true");
+    // If this fails, the link is still there to be followed.
+    const page = await fetch(lines.querySelector("a")?.href ?? "")
+      .then((response) => response.text())
+      .catch(() => "");
+    const unfolded = parse(page).querySelector("#files .lines");
+    if (unfolded) lines.replaceWith(unfolded);
+    else lines.removeAttribute("aria-busy");
+  }
+}
+
+/**
+ * Which line it is: the number that it has now, or that it had if it has been removed.
+ * @param {Element} line
+ */
+function placeOf(line) {
+  const [old, current] = Array.from(line.querySelectorAll(".n i"), (number) => number.textContent);
+  return { isRemoved: !current, number: current || old || "" };
+}
+
+/** @param {Element} line */
+function commentId(line) {
+  const { isRemoved, number } = placeOf(line);
+  return `comment-${line.closest(".file")?.id}-${isRemoved ? "old" : "new"}-${number}`;
+}
+
+/** @param {HTMLElement} line */
+function openComment(line) {
+  if (!document.getElementById(commentId(line))) {
+    const form = parse(byId("comment").innerHTML).querySelector("form");
+    const file = line.closest("details");
+    if (!form || !file) return;
+    const { isRemoved, number } = placeOf(line);
+    const words = (isRemoved ? form.dataset.onRemovedLine : form.dataset.onLine) ?? "";
+    const place = words.replace("{line}", number).replace("{file}", () => file.dataset.path ?? "");
+    const code = (line.querySelector("code")?.textContent ?? "").trim().slice(0, QUOTED_CHARACTERS).toWellFormed();
+    form.id = commentId(line);
+    form.dataset.place = code ? `${place}\n\n    ${code}` : place;
+    form.dataset.op = JSON.stringify({ op: "task_reopen", task: Number(file.dataset.task) });
+    line.after(form);
+    restoreDrafts();
+  }
+  byId(commentId(line)).querySelector("textarea")?.focus();
+}
+
+/** @param {HTMLElement | null} form */
+function closeComment(form) {
+  if (!(form instanceof HTMLFormElement)) return;
+  dropDraft(form);
+  form.previousElementSibling?.querySelector("button")?.focus();
+  form.remove();
+}
+
+/**
+ * Lets `redraw` replace the diff, and puts back each comment that was being written: under the line of the same number,
+ * or else at the top. It still quotes the line that it was begun on.
+ * @param {() => void} redraw
+ */
+export function keepingComments(redraw) {
+  const comments = Array.from(document.querySelectorAll("form.comment"));
+  const focused = document.activeElement;
+  redraw();
+  for (const comment of comments.filter((comment) => !comment.isConnected)) {
+    const line = Array.from(document.querySelectorAll("#files .line")).find((line) => commentId(line) === comment.id);
+    if (line) line.after(comment);
+    else byId("files").prepend(comment);
+    if (focused instanceof HTMLElement && comment.contains(focused)) focused.focus();
+  }
+}

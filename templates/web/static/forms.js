@@ -1,0 +1,142 @@
+// Posting a form's operation, after asking where that is called for, and showing what came of it.
+
+import { byId, parse, within } from "./dom.js";
+import { dropDraft, saveDraft } from "./drafts.js";
+
+/** @typedef {Record<string, unknown>} Operation */
+/** @typedef {{is_done: boolean, text: string, html?: string | null}} Outcome */
+
+const TOAST_MS = 5000;
+let toastTimer = 0;
+
+export function listenToForms() {
+  document.addEventListener("submit", (event) => {
+    const form = event.target;
+    if (!(form instanceof HTMLFormElement && form.dataset.op)) return;
+    event.preventDefault();
+    submit(form, operationOf(form, event.submitter));
+  });
+  // One question with one answer takes one tap.
+  document.addEventListener("click", (event) => {
+    const option = within(event, "button.option");
+    if (option instanceof HTMLButtonElement && option.form) {
+      submit(option.form, { ...operationOf(option.form, null), answers: [option.value] });
+    }
+  });
+  document.addEventListener("input", (event) => {
+    const form = within(event, "form[data-op]");
+    if (form instanceof HTMLFormElement) saveDraft(form);
+  });
+  document.addEventListener("keydown", (event) => {
+    const field = event.target;
+    if (field instanceof HTMLTextAreaElement && event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
+      field.form?.requestSubmit();
+    }
+  });
+  byId("toast").addEventListener("click", () => byId("toast").replaceChildren());
+}
+
+/**
+ * The form's own part, then its fields, then the part of the button that was pressed.
+ * @param {HTMLFormElement} form
+ * @param {HTMLElement | null} button
+ * @returns {Operation}
+ */
+function operationOf(form, button) {
+  /** @type {Operation} */
+  const fields = Object.fromEntries(new FormData(form));
+  if (form.dataset.place) fields.reason = `${form.dataset.place}\n\n${fields.reason}`;
+  const answers = Array.from(form.querySelectorAll("[data-question]"), answerTo);
+  return { ...JSON.parse(form.dataset.op ?? "{}"), ...fields, answers, ...JSON.parse(button?.dataset.op ?? "{}") };
+}
+
+/** @param {Element} question */
+function answerTo(question) {
+  const given = Array.from(question.querySelectorAll("input")).filter(
+    (input) => input.checked || input.type === "text",
+  );
+  return given
+    .map((input) => input.value.trim())
+    .filter(Boolean)
+    .join(", ");
+}
+
+/**
+ * @param {HTMLFormElement} form
+ * @param {Operation} operation
+ */
+async function submit(form, operation) {
+  if (form.getAttribute("aria-busy") === "true") return;
+  form.setAttribute("aria-busy", "true");
+  const isWanted = !form.dataset.confirm || (await confirmed(form, operation));
+  const outcome = isWanted ? await post(operation) : null;
+  form.removeAttribute("aria-busy");
+  if (outcome?.is_done) {
+    dropDraft(form);
+    form.reset();
+  }
+  if (outcome?.html) showDialog("", parse(outcome.html), "");
+  else if (outcome) toast(outcome);
+}
+
+/**
+ * An undo first shows what it would change.
+ * @param {HTMLFormElement} form
+ * @param {Operation} operation
+ */
+async function confirmed(form, operation) {
+  const [question, verb] = [form.dataset.confirm ?? "", form.querySelector("button")?.textContent ?? ""];
+  if (operation.op !== "undo") return showDialog(question, new DocumentFragment(), verb);
+  const tried = await post({ ...operation, dry_run: true });
+  const files = document.createElement("pre");
+  files.textContent = tried.text;
+  return showDialog(question, files, tried.is_done ? verb : "");
+}
+
+/**
+ * @param {string} title
+ * @param {Node} body
+ * @param {string} verb On the button that says yes. With none, there is no such button.
+ * @returns {Promise<boolean>}
+ */
+function showDialog(title, body, verb) {
+  const dialog = /** @type {HTMLDialogElement} */ (byId("dialog"));
+  byId("dialog-title").textContent = title;
+  byId("dialog-body").replaceChildren(body);
+  byId("dialog-yes").textContent = verb;
+  byId("dialog-yes").hidden = !verb;
+  dialog.returnValue = "";
+  dialog.showModal();
+  dialog.scrollTop = 0;
+  return new Promise((answer) => {
+    dialog.addEventListener("close", () => answer(dialog.returnValue === "yes"), { once: true });
+  });
+}
+
+/**
+ * @param {Operation} operation
+ * @returns {Promise<Outcome>}
+ */
+async function post(operation) {
+  const { unsent = "", tooLong = "" } = byId("toast").dataset;
+  const request = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(operation) };
+  try {
+    const response = await fetch("/do", request);
+    if (response.ok) return await response.json();
+    return { is_done: false, text: response.status === 413 ? tooLong : (byId("refused").textContent ?? "") };
+  } catch {
+    return { is_done: false, text: unsent };
+  }
+}
+
+/**
+ * A failure stays until it is clicked, or the next result comes.
+ * @param {Outcome} outcome
+ */
+function toast({ is_done, text }) {
+  const toast = byId("toast");
+  toast.textContent = text;
+  toast.classList.toggle("failed", !is_done);
+  clearTimeout(toastTimer);
+  if (is_done) toastTimer = setTimeout(() => toast.replaceChildren(), TOAST_MS);
+}
