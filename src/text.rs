@@ -46,6 +46,11 @@ pub fn visible(text: &str) -> String {
     shown
 }
 
+/// As one word for a shell.
+pub fn quoted(text: &str) -> String {
+    shlex::try_quote(text).map(String::from).unwrap_or_default()
+}
+
 /// A file's name, on one line and with nothing hidden.
 pub fn name(path: &str) -> String {
     visible(path).replace('\n', "\\n").replace('\t', "\\t")

@@ -13,7 +13,7 @@ type Arguments = fn(usize) -> serde_json::Value;
 
 const ROUNDS: usize = 21;
 
-fn project(times: usize) -> Rig {
+pub fn project(times: usize) -> Rig {
     let roles = (2..5 * times).map(|n| format!("[roles.agent{n}]\nduty = \"Looks after part {n}\"\n"));
     let rig = Rig::new(&format!("[team]\nstall_after = \"24h\"\n{PAIR}{}", roles.collect::<String>()));
     let sentence = |n: usize| {
@@ -33,17 +33,7 @@ fn project(times: usize) -> Rig {
     rig
 }
 
-fn measure(times: usize) -> Vec<(String, String)> {
-    let (rig, mut rows) = (project(times), Vec::new());
-    let mut put = |name: &str, rounds, sample: &mut dyn FnMut(usize) -> Duration| {
-        rows.push((name.into(), format!("{:.1} ms", Samples::of(rounds, sample).percentile(50))));
-    };
-    // `N` in an argument is a number that differs from round to round.
-    let command = |line: &str, round: usize| {
-        let line = line.replace('N', &(round + 1).to_string());
-        time(rig.teamctl(&line.split(' ').collect::<Vec<_>>()), "")
-    };
-    put("`up -d`, the first time", 1, &mut |_| command("up -d", 0));
+pub fn fill_log(rig: &Rig, times: usize) {
     let mut link = Link::open(&rig.project).unwrap();
     for n in 0..10_000 * times {
         link.perform(op::Send {
@@ -56,7 +46,20 @@ fn measure(times: usize) -> Vec<(String, String)> {
             link.perform(op::Inbox { all: false }).unwrap();
         }
     }
-    drop(link);
+}
+
+fn measure(times: usize) -> Vec<(String, String)> {
+    let (rig, mut rows) = (project(times), Vec::new());
+    let mut put = |name: &str, rounds, sample: &mut dyn FnMut(usize) -> Duration| {
+        rows.push((name.into(), format!("{:.1} ms", Samples::of(rounds, sample).percentile(50))));
+    };
+    // `N` in an argument is a number that differs from round to round.
+    let command = |line: &str, round: usize| {
+        let line = line.replace('N', &(round + 1).to_string());
+        time(rig.teamctl(&line.split(' ').collect::<Vec<_>>()), "")
+    };
+    put("`up -d`, the first time", 1, &mut |_| command("up -d", 0));
+    fill_log(&rig, times);
     rig.poke("fe");
     // Paused, the agents are woken by nothing that follows, and leave the processor to what is being timed.
     rig.ok(&["pause"]);

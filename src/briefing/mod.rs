@@ -56,6 +56,10 @@ impl Renderer {
         Self { templates: Templates::new(language, &Default::default()), config, to_user: true }
     }
 
+    pub fn language(&self) -> Language {
+        self.config.language
+    }
+
     pub fn say<P: Phrase>(&self, phrase: &P) -> String {
         self.say_with(phrase, json!({}))
     }
@@ -128,7 +132,13 @@ impl Renderer {
     }
 
     pub fn view(&self, message: &Message) -> MessageView {
-        MessageView { id: message.id, at: message.at, from: message.from.clone(), text: self.say(&message.body) }
+        MessageView {
+            id: message.id,
+            at: message.at,
+            from: message.from.clone(),
+            text: self.say(&message.body),
+            translated: None,
+        }
     }
 
     /// A message under the line that names its sender.

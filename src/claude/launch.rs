@@ -1,7 +1,7 @@
 //! The command line, environment and settings of one agent's process.
 
 use super::{profile::Profile, settings::UserSettings};
-use crate::{error::Result, files, guard::Scope, model::RoleName, terminal::Program};
+use crate::{error::Result, files, guard::Scope, model::RoleName, terminal::Program, text};
 use serde_json::{Value, json};
 use std::{
     collections::BTreeSet,
@@ -182,8 +182,7 @@ impl Recipe<'_> {
         let mut status_line =
             self.user.get("statusLine").map(|(_, line)| line.clone()).filter(Value::is_object).unwrap_or_default();
         status_line["type"] = "command".into();
-        status_line["command"] =
-            format!("exec {} hook status-line", shlex::try_quote(&teamctl).unwrap_or_default()).into();
+        status_line["command"] = format!("exec {} hook status-line", text::quoted(&teamctl)).into();
 
         let mut settings = super::permissions::settings(self)?;
         settings["hooks"] = hooks;

@@ -6,6 +6,7 @@ use crate::{
     model::{AgentState, Figures, op, op::Subject},
     project::Project,
     text,
+    text::quoted,
     view::{Done, LessonView, Status},
 };
 use std::time::Duration;
@@ -73,7 +74,6 @@ pub fn finish(project: &Project, asked: op::Finish) -> Result<Figures> {
 
 /// Where the work of a run with worktrees is, and what to do with it.
 pub fn announce_branch(project: &Project, run: &Figures) {
-    let quoted = |text: &str| shlex::try_quote(text).map(String::from).unwrap_or_default();
     if let Some(branch) = run.branch.as_deref().map(quoted) {
         let description = quoted(&project.root.join(&run.archive).join(PULL_REQUEST).to_string_lossy());
         let title = quoted(&text::clip(&text::line(&run.title()), 72));

@@ -96,7 +96,8 @@ fn load(store: &Store, config: Arc<Config>) -> Result<Team> {
 
 fn write(store: &mut Store, team: &mut Team, renderer: &Renderer, survives: Survives) -> Result<()> {
     let records = team.unstored().map_err(|error| Error::new(format!("cannot store the team's state: {error}"), ""))?;
-    let log: Vec<_> = team.unstored_log().map(|entry| entry.worded(|body| renderer.say(body))).collect();
+    let log: Vec<_> =
+        team.unstored_log().map(|entry| entry.worded(renderer.language(), |body| renderer.say(body))).collect();
     store.commit(&records, &log, survives)?;
     team.mark_stored();
     Ok(())

@@ -39,14 +39,14 @@ use crate::{
     error::{Error, Result},
     files,
     model::{
-        Actor, Answer, JobEnd, JobId, Now, Refusal, TEAM_FILE, Time, Told, op,
+        Actor, Answer, JobEnd, JobId, Message, Now, Refusal, TEAM_FILE, Time, Told, op,
         op::{Op, Subject},
     },
     project::{Lock, Project},
     store::Store,
     team::{Effect, Outcome, Run, SavedAgents, Stored, Team},
     text,
-    view::{Done, NeedView, Reply, Status},
+    view::{Done, MessageView, NeedView, Reply, Status},
 };
 use boards::{BoardEditor, Boards};
 use journal::{AttemptError, FileJournal};
@@ -222,7 +222,9 @@ impl Engine {
                 Done { text, told, translated, sent, agents }.into()
             }
             Outcome::Messages(messages) => {
-                messages.iter().map(|message| renderer.view(message)).collect::<Vec<_>>().into()
+                let translate = |message: &Message| Some(self.renderers.translator(reader)?.say(&message.body));
+                let view = |message| MessageView { translated: translate(message), ..renderer.view(message) };
+                messages.iter().map(view).collect::<Vec<_>>().into()
             }
             Outcome::View(Reply::Status(status)) => self.complete_status(*status).into(),
             Outcome::View(reply) => reply,

@@ -42,7 +42,8 @@ impl Engine {
             let work_changed = before.is_none_or(|(before, _)| before.changes != status.changes);
             update.board = board_changed.then(|| self.team().board_view());
             update.work = work_changed.then(|| self.team().topics_and_tasks());
-            let has_changed_files = before.is_none_or(|(before, _)| before.last_change != status.last_change);
+            let has_changed_files = before
+                .is_none_or(|(before, _)| before.last_change != status.last_change || before.check != status.check);
             update.review = (work_changed || has_changed_files).then(|| self.team().latest_changes(CHANGES));
             let needs_changed = before.is_none_or(|(before, _)| before.needs != status.needs);
             update.asks = needs_changed.then(|| self.team().asks().map(|ask| Ask::clone(ask)).collect());
@@ -57,6 +58,9 @@ impl Engine {
         let entries = self.ledger.store().log(after, None, Some(LOG_LENGTH as u32)).unwrap_or_default();
         let this_run =
             entries.into_iter().map(|(_, entry)| entry).filter(|entry| started.is_none_or(|at| entry.at >= at));
-        this_run.map(|entry| LogEntry { text: text::clip(&entry.text, LOG_TEXT), ..entry }).collect()
+        let clip = |text: String| text::clip(&text, LOG_TEXT);
+        this_run
+            .map(|entry| LogEntry { text: clip(entry.text), translated: entry.translated.map(clip), ..entry })
+            .collect()
     }
 }

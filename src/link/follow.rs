@@ -7,11 +7,13 @@ use crate::{
     files::Stamp,
     model::{BoardFile, TEAM_FILE},
     project::Project,
+    protocol::Client,
     view::{Interest, Update},
 };
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 use std::{
     collections::BTreeSet,
+    convert::Infallible,
     path::PathBuf,
     sync::mpsc::{self, Receiver, SyncSender},
     time::Duration,
@@ -20,45 +22,50 @@ use std::{
 /// A command or an editor writes in several steps, and is given this long for them.
 const STILLNESS: Duration = Duration::from_millis(20);
 
-/// Shows each update, and each failure to read the team, for ever. It returns only what `show` fails with.
-pub fn follow<E>(project: &Project, mut show: impl FnMut(Result<Update>) -> Result<(), E>) -> E {
-    let mut step = || {
+/// Shows each update, and each failure to read the team, until `show` fails.
+pub fn follow(project: &Project, mut show: impl FnMut(Result<Update>) -> Result<()>) -> Result<Infallible> {
+    let mut shown_while_down = None;
+    loop {
         let mut files = WatchedFiles::of(project);
-        match Link::open(project) {
+        let found = match Link::open(project) {
             Ok(Link::Supervisor(client)) => {
-                drop(files);
-                let goes_on =
-                    |update: &Result<Update>| !update.as_ref().is_err_and(|error| error.exit == Exit::TeamDown);
-                let mut has_failed = false;
-                for update in client.subscribe(Interest::Everything).take_while(goes_on) {
-                    has_failed = update.is_err();
-                    show(update)?;
+                shown_while_down = None;
+                match relay(client, &mut show)? {
+                    Some(failure) => Err(failure),
+                    None => continue,
                 }
-                if has_failed {
-                    WatchedFiles::of(project).await_change();
-                }
-                return Ok(());
             }
-            Ok(Link::Local(mut engine, gate)) => {
+            Ok(Link::Local(mut engine, _gate)) => {
                 let config = engine.config();
                 files.add(BoardFile::BOTH.map(|file| config.root.join(config.file(file))));
-                let update = engine.update(&mut Subscription::new(Interest::Everything));
+                let update = engine.update(&mut Subscription::new(Interest::Everything)).unwrap_or_default();
                 // Closing the database may write to it, and that is no news.
                 drop(engine);
                 files.add(database_files(project));
-                drop(gate);
-                update.into_iter().try_for_each(|update| show(Ok(update)))?;
+                Ok(update)
             }
-            Err(error) => show(Err::<_, Error>(error))?,
+            Err(error) => {
+                files.add(database_files(project));
+                Err(error)
+            }
+        };
+        if shown_while_down.as_ref() != Some(&found) {
+            show(found.clone())?;
+            shown_while_down = Some(found);
         }
         files.await_change();
-        Ok(())
-    };
-    loop {
-        if let Err(error) = step() {
-            return error;
+    }
+}
+
+/// Shows a supervisor's updates until it stops. Returns the error, if it has not stopped but turned us away.
+fn relay(client: Client, show: &mut impl FnMut(Result<Update>) -> Result<()>) -> Result<Option<Error>> {
+    for update in client.subscribe(Interest::Everything) {
+        match update {
+            Err(error) => return Ok((error.exit != Exit::TeamDown).then_some(error)),
+            update => show(update)?,
         }
     }
+    Ok(None)
 }
 
 fn database_files(project: &Project) -> [PathBuf; 2] {

@@ -160,6 +160,9 @@ pub struct LogEntry {
     pub from: Actor,
     pub to: Option<Actor>,
     pub text: String,
+    /// The same in the team's language, if that is not English. An entry need not have it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub translated: Option<String>,
     /// The sender's new state, in an entry of that kind.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub state: Option<AgentState>,

@@ -226,6 +226,7 @@ mod tests {
         for n in 0..2000 {
             let text = format!("{n:>1000}");
             let entry = LogEntry {
+                translated: None,
                 at: Time::default(),
                 kind: LogKind::Message,
                 from: Actor::User,

@@ -3,18 +3,19 @@
 use super::need::NeedView;
 use crate::{
     model::{
-        AskKind, Change, Denier, Lesson, LogEntry, LogEvent, LogKind, MessageBody, Objection, PendingLogEntry, Refusal,
-        Verdict,
+        AskKind, Change, Denier, Language, Lesson, LogEntry, LogEvent, LogKind, MessageBody, Objection,
+        PendingLogEntry, Refusal, Verdict,
     },
     text,
 };
 
 impl PendingLogEntry {
     /// `say` gives a message's words, which are in the team's language.
-    pub fn worded(&self, say: impl FnOnce(&MessageBody) -> String) -> LogEntry {
+    pub fn worded(&self, language: Language, say: impl FnOnce(&MessageBody) -> String) -> LogEntry {
         let (kind, text) = describe(&self.event, say);
+        let translated = (language == Language::Ja).then(|| super::japanese::describe(&self.event)).flatten();
         let state = if let LogEvent::State(state) = self.event { Some(state) } else { None };
-        LogEntry { at: self.at, kind, from: self.from.clone(), to: self.to.clone(), text, state }
+        LogEntry { at: self.at, kind, from: self.from.clone(), to: self.to.clone(), text, translated, state }
     }
 }
 

@@ -4,6 +4,7 @@
 
 mod ask;
 mod caption;
+mod japanese;
 mod log;
 mod need;
 mod outcome;

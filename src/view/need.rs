@@ -64,7 +64,12 @@ impl NeedView {
 
 impl From<&Need> for NeedView {
     fn from(need: &Need) -> Self {
-        let kind: &str = if let Need::Agent(_, need) = need { need.into() } else { need.into() };
+        let kind = match need {
+            Need::Agent(_, need) => need.into(),
+            Need::Paused { why, .. } if *why != Pause::Asked => "halted",
+            Need::Unread { latest, earlier: 0 } if matches!(latest.body, MessageBody::GoalDone { .. }) => "reported",
+            _ => need.into(),
+        };
         let view = match need {
             Need::Agent(agent, need) => Self { agent: Some(agent.clone()), ..of_agent(agent.as_str(), need) },
             Need::Ask(ask) => of_ask(ask),

@@ -90,6 +90,9 @@ pub struct MessageView {
     pub at: Time,
     pub from: Actor,
     pub text: String,
+    /// The same in the team's language, if that is not English.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub translated: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

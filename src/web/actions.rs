@@ -40,7 +40,7 @@ fn describe(site: &Site, reply: Result<Reply>) -> Outcome {
             let snapshot = site.snapshot();
             let newest_first = messages.iter().rev();
             let messages: Vec<_> = newest_first
-                .map(|message| json!({"from": snapshot.title_of(&message.from), "message": message}))
+                .map(|message| json!({"from": snapshot.title_of(&message.from), "at": message.at, "text": message.translated.as_ref().unwrap_or(&message.text)}))
                 .collect();
             Outcome {
                 html: Some(site.templates.render(snapshot.status.language, "inbox", json!({"messages": messages}))),

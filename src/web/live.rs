@@ -27,8 +27,8 @@ use tokio::{
 
 pub const MOST_PAGES: usize = 32;
 const SEND_PATIENCE: Duration = Duration::from_secs(30);
-/// A burst of changes is shown once.
-const GAP: Duration = Duration::from_millis(25);
+/// After making a page, it rests this long, or as long as that took. So a burst of changes is shown once.
+const GAP: Duration = Duration::from_millis(10);
 /// A page sends nothing on its socket but the protocol's own frames.
 const MESSAGE_BYTES: usize = 1 << 10;
 
@@ -71,14 +71,14 @@ async fn keep_live(site: &Arc<Site>, address: Address, mut socket: WebSocket) ->
                 if viewer.as_ref().map(|viewer| &viewer.of) != watched.as_ref() {
                     viewer = watched.and_then(|of| Viewer::connect(site, of, frame_sender.clone()));
                 }
-                let (site, address) = (site.clone(), address.clone());
+                let (site, address, began) = (site.clone(), address.clone(), Instant::now());
                 let made = spawn_blocking(move || (address.regions(&site, &snapshot, &mut shown), shown));
                 let regions;
                 (regions, shown) = made.await.ok()?;
+                not_before = Instant::now() + began.elapsed().max(GAP);
                 if regions.is_empty() {
                     continue;
                 }
-                not_before = Instant::now() + GAP;
                 News::Page(regions)
             }
         };

@@ -69,7 +69,7 @@ fn engine(language: Language) -> Result<Handlebars<'static>> {
         engine.register_template_string(&name, file.contents_utf8().unwrap_or_default()).map_err(broken)?;
     }
     engine.register_helper("t", Box::new(Words::of(language)?));
-    let helpers: [(&str, fn(&Value) -> String); 7] = [
+    let helpers: [(&str, Write); 7] = [
         ("markdown", |value| markdown::html(&value.render())),
         ("plain", |value| html_escape(&text::visible(&value.render()))),
         ("brief", |value| html_escape(&text::line(&text::clip(&value.render(), 240)))),
@@ -91,7 +91,8 @@ fn time(value: &Value, format: &str) -> String {
 }
 
 /// A helper that makes HTML from its one argument.
-struct Written(fn(&Value) -> String);
+struct Written(Write);
+type Write = fn(&Value) -> String;
 
 impl HelperDef for Written {
     fn call<'reg: 'rc, 'rc>(

@@ -45,6 +45,9 @@ impl Snapshot {
             }
         };
         self.problem = None;
+        if status.started != self.status.started {
+            self.files_version = self.version;
+        }
         self.status = status;
         if let Some(board) = board {
             self.board = board.into();

@@ -240,6 +240,7 @@ fn a_japanese_team_has_its_topics_decided_its_run_read_and_a_lesson_applied() {
         json!(["/topics/1", "/topics/1#in-force-1"])
     );
     browser.open(&site.url("/log"));
+    has(&browser.text(), &["トピック 1 の決定を修正: 下にする"]);
     browser.fill("[name=q]", "上がよい");
     browser.until(
         "document.querySelectorAll('#feed li').length === 1 && document.querySelector('#timeline rect')?.tagName",

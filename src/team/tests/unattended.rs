@@ -262,6 +262,6 @@ fn a_notify_command_that_fails_is_logged_without_what_it_was_to_say() {
         id,
         JobEnd { cause: ExitCause::Status(2), output: "no display for fe: approve curl -H secret".into() },
     );
-    let logged = bench.team.unstored_log().last().unwrap().worded(|_| String::new());
+    let logged = bench.team.unstored_log().last().unwrap().worded(Language::En, |_| String::new());
     assert_eq!(logged.text, "the notify command exited with status 2; supervisor.log has its output");
 }

@@ -2,11 +2,9 @@
 
 use super::Parameters;
 use crate::{
-    error::Result,
-    link::review,
-    model::{Change, ChangeId, Check, CheckReason, CommandResult, CommitId, Selection},
-    project::Project,
+    model::{Change, Check, CheckReason, CommandResult, CommitId, ExitCause},
     text,
+    view::Review,
     web::snapshot::Snapshot,
 };
 use serde_json::{Value, json};
@@ -15,22 +13,20 @@ use serde_json::{Value, json};
 const PAGE: usize = 10;
 pub const CHECKS_SHOWN: usize = 5;
 
-pub fn changes(project: &Project, snapshot: &Snapshot, parameters: &Parameters) -> Result<Value> {
-    let review = review::of(project, Selection::Run(parameters.run))?;
+pub fn changes(snapshot: &Snapshot, review: &Review, parameters: &Parameters) -> Value {
     // Work that has left its worktree is listed once, as its commit.
     let listed = review.changes.iter().rev().filter(|change| !change.is_settled);
-    Ok(json!({
+    json!({
         "run": review.run,
         "list": parameters.listing(listed, PAGE, |change| row(snapshot, change)),
         "check": review.checks.last().map(check),
         "branch": review.site.as_ref().map(|site| &site.branch),
         "can_undo": review.changes.iter().any(Change::is_standing_work),
-    }))
+    })
 }
 
-pub fn change(project: &Project, snapshot: &Snapshot, id: ChangeId) -> Result<Value> {
-    let review = review::of(project, Selection::Change(id))?;
-    Ok(json!({"change": row(snapshot, review.changes.first().ok_or_else(super::missing)?)}))
+pub fn change(snapshot: &Snapshot, review: &Review) -> Option<Value> {
+    Some(json!({"change": row(snapshot, review.changes.first()?)}))
 }
 
 pub fn row(snapshot: &Snapshot, change: &Change) -> Value {
@@ -56,7 +52,8 @@ pub fn check(check: &Check) -> Value {
         json!({
             "command": result.command,
             "is_green": result.is_green(),
-            "ending": result.ending(),
+            "status": if let ExitCause::Status(status) = result.end { Some(status) } else { None },
+        "ending": result.ending(),
             "seconds": result.seconds,
             "output": result.output,
         })

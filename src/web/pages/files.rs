@@ -3,7 +3,7 @@
 use crate::{
     error::Result,
     link::review,
-    model::{Change, Selection, TaskId},
+    model::{Change, TaskId},
     project::Project,
     text,
     tree::FilePatch,
@@ -21,9 +21,8 @@ const LARGEST_FILE: usize = 2_000_000;
 const MOST_FILES: usize = 500;
 
 /// With `only`, just the file of that id, unfolded.
-pub fn files(project: &Project, what: Selection, only: Option<&str>) -> Result<Value> {
-    let review = review::of(project, what)?;
-    let patches = review::patches(project, &review)?;
+pub fn files(project: &Project, review: &Review, only: Option<&str>) -> Result<Value> {
+    let patches = review::patches(project, review)?;
     let mut room = OPEN_PAGE;
     let mut files = Vec::new();
     for (id, patch) in patches.iter().take(MOST_FILES).map(|patch| (id_of(patch), patch)) {
@@ -33,7 +32,7 @@ pub fn files(project: &Project, what: Selection, only: Option<&str>) -> Result<V
         let size = patch.text.len();
         let is_open = only.is_some() || size <= OPEN_FILE.min(room);
         room = room.saturating_sub(if is_open { size } else { 0 });
-        let task = task_of(&review, &patch.file.path);
+        let task = task_of(review, &patch.file.path);
         let has_rows = patch.lines.is_some() && size <= LARGEST_FILE;
         files.push(json!({
             "id": id,

@@ -26,6 +26,10 @@ fn group(kind: LogKind) -> &'static str {
     }
 }
 
+fn words(entry: &LogEntry) -> &str {
+    entry.translated.as_ref().unwrap_or(&entry.text)
+}
+
 pub fn involves(entry: &LogEntry, party: &str) -> bool {
     entry.from.as_str() == party || entry.to.as_ref().is_some_and(|to| to.as_str() == party)
 }
@@ -37,7 +41,7 @@ pub fn log(snapshot: &Snapshot, parameters: &Parameters) -> Value {
             "" => entry.kind != LogKind::State,
             wanted => group(entry.kind) == wanted,
         };
-        has_kind && (parameters.agent.is_empty() || involves(entry, &parameters.agent)) && is_found(&[&entry.text])
+        has_kind && (parameters.agent.is_empty() || involves(entry, &parameters.agent)) && is_found(&[words(entry)])
     };
     json!({
         "list": parameters.listing(snapshot.log.iter().rev().filter(is_wanted), PAGE, |entry| row(snapshot, entry)),
@@ -51,10 +55,11 @@ pub fn row(snapshot: &Snapshot, entry: &LogEntry) -> Value {
     json!({
         "at": entry.at,
         "kind": entry.kind,
+        "state": entry.state,
         "group": group(entry.kind),
         "from": snapshot.title_of(&entry.from),
         "to": entry.to.as_ref().map(|to| snapshot.title_of(to)),
-        "text": entry.text,
+        "text": words(entry),
     })
 }
 

@@ -14,8 +14,9 @@ mod tasks;
 use super::{Site, snapshot::Snapshot};
 use crate::{
     error::{Error, Result},
+    link::review,
     model::{ChangeId, RunId, Selection, TaskId, TopicId},
-    view::AgentStatus,
+    view::{AgentStatus, Review},
 };
 use axum::{
     extract::Query,
@@ -87,9 +88,18 @@ pub struct Shown {
     version: Option<u64>,
     files_version: Option<u64>,
     html: BTreeMap<&'static str, String>,
+    /// What its diff is made from, and the `files_version` of that.
+    review: Option<(u64, Result<Review>)>,
 }
 
 impl Shown {
+    /// Asking for a review has every file looked at, so it is asked for only when it may have changed.
+    fn review(&mut self, site: &Site, snapshot: &Snapshot, what: Selection) -> Result<&Review> {
+        self.review.take_if(|(version, review)| *version != snapshot.files_version || review.is_err());
+        let (_, review) = self.review.get_or_insert_with(|| (snapshot.files_version, review::of(&site.project, what)));
+        review.as_ref().map_err(Error::clone)
+    }
+
     pub fn as_said_in(Address { parameters, .. }: &Address) -> Self {
         Self { version: parameters.version, files_version: parameters.files_version, ..Self::default() }
     }
@@ -146,8 +156,9 @@ impl Address {
     }
 
     /// A template's name and its fields.
-    fn content(&self, site: &Site, snapshot: &Snapshot) -> Result<(&'static str, Value)> {
+    fn content(&self, site: &Site, snapshot: &Snapshot, shown: &mut Shown) -> Result<(&'static str, Value)> {
         let (project, parameters) = (&site.project, &self.parameters);
+        let review = self.selection().ok_or_else(missing).and_then(|what| shown.review(site, snapshot, what));
         Ok(match self.page {
             Page::Home => ("home", home::home(snapshot)),
             Page::Agent(_) => ("agent", home::agent(snapshot, self.agent(snapshot).ok_or_else(missing)?)),
@@ -155,9 +166,9 @@ impl Address {
             Page::Topics => ("topics", board::topics(snapshot, parameters)),
             Page::Topic(id) => ("topic", board::topic(snapshot, id).ok_or_else(missing)?),
             Page::Tasks => ("tasks", tasks::tasks(snapshot, parameters)),
-            Page::Task(id) => ("task", tasks::task(project, snapshot, id)?),
-            Page::Changes => ("changes", changes::changes(project, snapshot, parameters)?),
-            Page::Change(id) => ("change", changes::change(project, snapshot, id)?),
+            Page::Task(_) => ("task", tasks::task(snapshot, review?).ok_or_else(missing)?),
+            Page::Changes => ("changes", changes::changes(snapshot, review?, parameters)),
+            Page::Change(_) => ("change", changes::change(snapshot, review?).ok_or_else(missing)?),
             Page::Log => ("log", log::log(snapshot, parameters)),
             Page::Runs => ("runs", runs::runs(project)?),
             Page::Run(id) => ("run", runs::run(project, id)?.ok_or_else(missing)?),
@@ -177,13 +188,14 @@ impl Address {
             site.templates.render(snapshot.status.language, name, fields)
         };
         let problem = |error: Error| render("problem", json!({"error": error.translated.as_deref().unwrap_or(&error)}));
-        let content = self.content(site, snapshot);
+        let content = self.content(site, snapshot, shown);
         regions.is_missing = content.is_err();
         regions.html.insert("top", render("top", home::top(snapshot, self.section())));
         regions.html.insert("content", content.map_or_else(problem, |(name, fields)| render(name, fields)));
         let has_new_diff = shown.files_version != Some(snapshot.files_version) && !regions.is_missing;
         if let Some(what) = self.selection().filter(|_| has_new_diff) {
-            let files = files::files(&site.project, what, self.parameters.file.as_deref());
+            let only = self.parameters.file.as_deref();
+            let files = shown.review(site, snapshot, what).and_then(|review| files::files(&site.project, review, only));
             regions.html.insert("files", files.map_or_else(problem, |fields| render("files", fields)));
             shown.files_version = Some(snapshot.files_version);
         }
@@ -204,7 +216,7 @@ impl Address {
             "files": region("files"),
             "title": home::title(&snapshot),
             "version": snapshot.version,
-            "files_version": shown.files_version.unwrap_or(u64::from(u32::MAX)),
+            "files_version": shown.files_version.unwrap_or_default(),
         });
         let status = if regions.is_missing { StatusCode::NOT_FOUND } else { StatusCode::OK };
         (status, site.templates.render(snapshot.status.language, "document", fields))

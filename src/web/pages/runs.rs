@@ -34,7 +34,8 @@ pub fn run(project: &Project, id: RunId) -> Result<Option<Value>> {
     let runs: Vec<Figures> = Link::open(project)?.ask(op::Runs {})?;
     let Some(run) = (id.0 as usize).checked_sub(1).and_then(|at| runs.get(at)) else { return Ok(None) };
     let retro = files::read(&project.root.join(&run.archive).join("retro.md"), RETRO_LIMIT)?;
-    Ok(Some(json!({"run": row(id, run), "retro": retro})))
+    let merge = run.branch.as_ref().map(|branch| format!("git merge {}", text::quoted(branch)));
+    Ok(Some(json!({"run": row(id, run), "retro": retro, "merge": merge})))
 }
 
 fn row(id: RunId, run: &Figures) -> Value {

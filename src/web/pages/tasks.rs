@@ -2,10 +2,8 @@
 
 use super::{Parameters, changes};
 use crate::{
-    error::Result,
-    link::review,
-    model::{NoteKind, Selection, Setback, Task, TaskId, TaskNote},
-    project::Project,
+    model::{NoteKind, Setback, Task, TaskNote},
+    view::Review,
     web::snapshot::Snapshot,
 };
 use serde_json::{Value, json};
@@ -36,9 +34,10 @@ pub fn row(snapshot: &Snapshot, task: &Task) -> Value {
     })
 }
 
-pub fn task(project: &Project, snapshot: &Snapshot, id: TaskId) -> Result<Value> {
-    let review = review::of(project, Selection::Task(id))?;
-    let task = review.task.as_ref().ok_or_else(super::missing)?;
+pub fn task(snapshot: &Snapshot, review: &Review) -> Option<Value> {
+    // The snapshot's is the newer, but it has none of a finished run.
+    let reviewed = review.task.as_ref()?;
+    let task = snapshot.tasks.iter().find(|task| task.id == reviewed.id).unwrap_or(reviewed);
     let note = |note: &TaskNote| {
         let kind = match note.kind {
             NoteKind::Correction => "correction",
@@ -49,7 +48,7 @@ pub fn task(project: &Project, snapshot: &Snapshot, id: TaskId) -> Result<Value>
     };
     // A red check is among the checks.
     let setback = task.setback.as_ref().filter(|setback| !matches!(setback, Setback::Red { .. }));
-    Ok(json!({
+    Some(json!({
         "task": row(snapshot, task),
         "author": task.author.as_ref().map(|author| snapshot.title_of(author)),
         "notes": task.history.iter().map(note).collect::<Value>(),

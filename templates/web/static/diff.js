@@ -1,11 +1,12 @@
 // Unfolding a large file, and commenting on a line.
 
 import { byId, parse, within } from "./dom.js";
-import { dropDraft, restoreDrafts } from "./drafts.js";
+import { draftIds, dropDraft, restoreDrafts } from "./drafts.js";
 
 const QUOTED_CHARACTERS = 200;
 
 export function listenToDiffs() {
+  for (const line of draftIds().map(lineOf)) if (line) openComment(line);
   // This event does not bubble, so it is caught on its way down.
   document.addEventListener("toggle", unfoldOpenFiles, true);
   document.addEventListener("click", (event) => {
@@ -51,7 +52,12 @@ function commentId(line) {
   return `comment-${line.closest(".file")?.id}-${isRemoved ? "old" : "new"}-${number}`;
 }
 
-/** @param {HTMLElement} line */
+/** @param {string} id A comment's. */
+function lineOf(id) {
+  return Array.from(document.querySelectorAll("#files .line")).find((line) => commentId(line) === id);
+}
+
+/** @param {Element} line */
 function openComment(line) {
   if (!document.getElementById(commentId(line))) {
     const form = parse(byId("comment").innerHTML).querySelector("form");
@@ -88,7 +94,7 @@ export function keepingComments(redraw) {
   const focused = document.activeElement;
   redraw();
   for (const comment of comments.filter((comment) => !comment.isConnected)) {
-    const line = Array.from(document.querySelectorAll("#files .line")).find((line) => commentId(line) === comment.id);
+    const line = lineOf(comment.id);
     if (line) line.after(comment);
     else byId("files").prepend(comment);
     if (focused instanceof HTMLElement && comment.contains(focused)) focused.focus();

@@ -8,7 +8,7 @@ function textFields(form) {
   return Array.from(/** @type {NodeListOf<HTMLInputElement>} */ (form.querySelectorAll("input[type=text], textarea")));
 }
 
-/** @param {HTMLFormElement} form */
+/** @param {{id: string}} form */
 function keyOf(form) {
   return `draft ${location.pathname} ${form.id}`;
 }
@@ -23,6 +23,12 @@ export function saveDraft(form) {
 /** @param {HTMLFormElement} form */
 export function dropDraft(form) {
   sessionStorage.removeItem(keyOf(form));
+}
+
+/** @returns {string[]} The ids of this page's forms that have a draft. */
+export function draftIds() {
+  const start = keyOf({ id: "" });
+  return Object.keys(sessionStorage).flatMap((key) => (key.startsWith(start) ? [key.slice(start.length)] : []));
 }
 
 /** Fills each empty field that has a draft. */
