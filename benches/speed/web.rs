@@ -2,7 +2,7 @@
 
 use crate::{
     measure::{Samples, processes, row, time},
-    rig::{AgentState, Browser, Rig, Step},
+    rig::{AgentState, Browser, Rig, Step, json},
     scale::{fill_log, project},
 };
 use std::{
@@ -34,19 +34,21 @@ fn arrival(rig: &Rig, browser: &Browser, arguments: &[&str], text: &str) -> Dura
 
 /// Task 1 rewrites every line of 20 files of 250, and task 2 adds one file of 10,000.
 fn make_diffs(rig: &Rig) {
-    let scripts = ["sed -i s/make/build/ src/part*.js", "seq -f 'export const item%g = make(1);' 10000 > src/one.js"];
+    let scripts =
+        ["perl -pi -e s/make/build/ src/part*.js", "seq -f 'export const item%g = make(1);' 10000 > src/one.js"];
     for (task, script) in (1..).zip(scripts) {
         rig.ok(&["task", "assign", "fe", "Rewrite"]);
         rig.hears("fe", &format!("Task {task} is yours"));
         rig.until_state("fe", AgentState::Idle);
-        rig.act("fe", [Step::bash(script)]);
+        rig.act("fe", [Step::bash(rig.executable("rewrite", script).to_str().unwrap())]);
         rig.ok(&["task", "done", &task.to_string()]);
     }
 }
 
 fn measure(times: usize) -> Vec<(String, String)> {
     let (rig, mut rows) = (project(times), Vec::new());
-    rig.write(".claude/settings.json", r#"{"permissions": {"allow": ["Bash(sed *)", "Bash(seq *)"]}}"#);
+    let rule = format!("Bash({})", rig.home.join("rewrite").display());
+    rig.write(".claude/settings.json", &json!({"permissions": {"allow": [rule]}}).to_string());
     let lines: String =
         (0..250).map(|n| format!("export const item{n} = make({n}, 'some words to go with it');\n")).collect();
     (0..FILES).for_each(|n| rig.write(&format!("src/part{n}.js"), &lines));
