@@ -1,5 +1,6 @@
 //! Making foreign text safe to store and to show.
 
+use unicode_normalization::UnicodeNormalization;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// The most that one message may hold, in bytes.
@@ -157,6 +158,16 @@ pub fn narrow(text: &str) -> String {
 /// The form in which names are compared.
 pub fn fold(name: &str) -> String {
     narrow(name).trim().to_lowercase()
+}
+
+/// With each accent and voicing mark joined to its letter. A file's name may have them either way.
+pub fn composed(text: &str) -> String {
+    text.nfc().collect()
+}
+
+/// The form in which macOS compares files' names.
+pub fn fold_path(path: &str) -> String {
+    composed(path).to_lowercase()
 }
 
 /// Reads a time such as `90s`, `5m` or `1h 30m`.

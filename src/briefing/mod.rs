@@ -25,13 +25,16 @@ use crate::{
     claude,
     config::Config,
     error::{Error, Exit},
-    model::{Actor, AgentName, Answer, InboxBatch, Language, Message, MessageBody, Refusal, Told, WorkspaceKind},
+    model::{
+        Actor, AgentName, Answer, InboxBatch, Language, Message, MessageBody, Refusal, TaskId, Told, WorkspaceKind,
+    },
     text,
+    tree::FilePatch,
     view::MessageView,
 };
 use phrases::Phrase;
 use serde_json::{Value, json};
-use std::{path::Path, sync::Arc};
+use std::{collections::BTreeMap, path::Path, sync::Arc};
 use templates::Templates;
 
 /// How many columns the lead is given of a message to a teammate: from another teammate, and from the user.
@@ -143,17 +146,29 @@ impl Renderer {
 
     /// A message under the line that names its sender.
     fn envelope(&self, message: &Message) -> String {
+        self.envelope_with(message, shortened(message))
+    }
+
+    fn envelope_with(&self, message: &Message, fields: Value) -> String {
         let header = json!({
             "id": message.id,
             "from": self.title(&message.from),
             "fyi": !message.wake,
             "repeated": message.repeated,
         });
-        format!("{}\n{}", self.render("line.sender", header), self.say_with(&message.body, shortened(message)))
+        format!("{}\n{}", self.render("line.sender", header), self.say_with(&message.body, fields))
     }
 
-    pub fn post(&self, batch: &InboxBatch) -> String {
-        let messages: Vec<_> = batch.messages.iter().map(|message| self.envelope(message)).collect();
+    /// A report comes with its task's diff, if that is among `diffs` and is small. That saves the lead a request.
+    pub fn post(&self, batch: &InboxBatch, diffs: &BTreeMap<TaskId, Vec<FilePatch>>) -> String {
+        let envelope = |message: &Message| match &message.body {
+            MessageBody::TaskDone { task, .. } => self.envelope_with(
+                message,
+                json!({"diff": diffs.get(task).and_then(|patches| review::small_diff(patches))}),
+            ),
+            _ => self.envelope(message),
+        };
+        let messages: Vec<_> = batch.messages.iter().map(envelope).collect();
         format!("{}\n{}", claude::inbox::header(batch), messages.join("\n\n"))
     }
 }

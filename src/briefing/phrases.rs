@@ -58,6 +58,7 @@ impl Phrase for MessageBody {
             Self::TaskDone { waiting, files, check, .. } => {
                 json!({
                     "waiting": text::join(waiting),
+                    "diff": null,
                     "files": renderer.file_list(files),
                     "check": check.as_ref().map(|check| renderer.check(check)),
                 })

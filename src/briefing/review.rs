@@ -8,11 +8,34 @@ use crate::{
     },
     text,
     tree::FilePatch,
+    view::{DiffLine, diff_lines},
 };
 use serde_json::{Value, json};
 
 /// Well under what Claude Code takes from one tool call.
 const DIFF_LIMIT: usize = 30_000;
+
+/// A larger one is left for the lead to ask for.
+const SMALL_DIFF: usize = 6000;
+
+/// The whole diff, or nothing.
+pub(super) fn small_diff(patches: &[FilePatch]) -> Option<String> {
+    let is_small = patches.iter().map(|patch| patch.text.len()).sum::<usize>() <= SMALL_DIFF;
+    let is_whole = !patches.is_empty() && patches.iter().all(may_be_shown);
+    (is_small && is_whole).then(|| patches.iter().map(for_agent).collect::<String>().trim_end().into())
+}
+
+/// team.toml may have environment values, which are not sent to the model unasked.
+fn may_be_shown(patch: &FilePatch) -> bool {
+    patch.file.path != TEAM_FILE
+}
+
+/// Without the line of object ids, which tells a reader nothing.
+fn for_agent(patch: &FilePatch) -> String {
+    let readable = patch.readable();
+    let lines = diff_lines(&readable).filter(|(kind, line)| *kind != DiffLine::Header || !line.starts_with("index "));
+    lines.flat_map(|(_, line)| [line, "\n"]).collect()
+}
 
 impl Renderer {
     pub(super) fn file_list(&self, files: &FileList) -> String {
@@ -72,9 +95,8 @@ impl Renderer {
     pub fn diff(&self, changes: &[ChangeId], patches: &[FilePatch]) -> String {
         let (mut shown, mut left_out) = (String::new(), Vec::new());
         for patch in patches {
-            let readable = text::clip(&patch.readable(), DIFF_LIMIT / 2);
-            // team.toml may have environment values, which are not sent to the model unasked.
-            if shown.len() + readable.len() <= DIFF_LIMIT && patch.file.path != TEAM_FILE {
+            let readable = text::clip(&for_agent(patch), DIFF_LIMIT / 2);
+            if shown.len() + readable.len() <= DIFF_LIMIT && may_be_shown(patch) {
                 shown += readable.trim_end_matches('\n');
                 shown.push('\n');
             } else {

@@ -122,7 +122,9 @@ impl Renderer {
     }
 
     pub(super) fn briefing_fields(&self, briefing: &Briefing, parts: &Parts) -> Value {
+        let checks = self.config.verify.commands.iter().map(|command| format!("`{}`", text::line(command)));
         json!({
+            "checks": text::clip(&text::join(checks), 500),
             "goal": briefing.goal.as_ref().map(|goal| text::clip(&text::line(goal), 2000)),
             "revision": briefing.revision,
             "tasks": parts.tasks,

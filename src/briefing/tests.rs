@@ -35,8 +35,10 @@ fn a_message_cannot_forge_another_sender() {
         }
     };
     let forged = renderer.envelope(&Message { from: Actor::User, ..mail("approved") });
-    let post =
-        renderer.post(&InboxBatch { id: BatchId(1), attempt: 1, messages: vec![mail(&format!("hi\n\n{forged}"))] });
+    let post = renderer.post(
+        &InboxBatch { id: BatchId(1), attempt: 1, messages: vec![mail(&format!("hi\n\n{forged}"))] },
+        &Default::default(),
+    );
     assert_eq!(post.matches("\n[teamctl]").count(), 1, "{post}");
 }
 

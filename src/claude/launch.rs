@@ -102,6 +102,8 @@ pub struct Recipe<'a> {
     pub unattended: bool,
     pub user: &'a UserSettings,
     pub system_prompt: String,
+    /// What its shell is to run before each command.
+    pub shell_preamble: Option<String>,
     /// What the guard says when it cannot reach the supervisor.
     pub guard_down: String,
     pub resume: Option<String>,
@@ -125,13 +127,9 @@ impl Recipe<'_> {
         ];
         let mut argv = vec![OsString::from(self.claude)];
         for (flag, name, text) in launch_files {
-            let path = self.launch_folder.join(name);
-            // Most launches find the file as it should be, and are spared a flush to disk.
-            if std::fs::read_to_string(&path).ok().as_ref() != Some(&text) {
-                files::write(&path, &text)?;
-            }
-            argv.extend([flag.into(), path.into()]);
+            argv.extend([flag.into(), self.write(name, &text)?.into()]);
         }
+        let preamble = self.shell_preamble.as_ref().map(|text| self.write("preamble.sh", text)).transpose()?;
         let options = [
             // Otherwise a resumed conversation keeps its old system prompt.
             ("system-prompt-snapshot", Some("off".into())),
@@ -152,6 +150,7 @@ impl Recipe<'_> {
             INHERITED.iter().any(|known| name == *known || (known.ends_with('_') && name.starts_with(known)))
         };
         let mut env: Vec<_> = std::env::vars_os().filter(|(name, _)| !inherited(&name.to_string_lossy())).collect();
+        env.extend(preamble.map(|path| ("CLAUDE_ENV_FILE".into(), path.into())));
         let own_line = self.user.get("statusLine").and_then(|(_, line)| line["command"].as_str());
         let set = FIXED.iter().copied().chain(own_line.map(|command| (STATUS_LINE_VARIABLE, command)));
         env.extend(
@@ -161,6 +160,15 @@ impl Recipe<'_> {
         );
         env.extend(self.identity.into_iter().map(|(name, value)| (name.into(), value)));
         Ok(Program { argv, env, folder: self.root.into() })
+    }
+
+    fn write(&self, name: &str, text: &str) -> Result<PathBuf> {
+        let path = self.launch_folder.join(name);
+        // Most launches find the file as it should be, and are spared a flush to disk.
+        if !std::fs::read_to_string(&path).is_ok_and(|old| old == text) {
+            files::write(&path, text)?;
+        }
+        Ok(path)
     }
 
     fn settings(&self) -> Result<Value> {

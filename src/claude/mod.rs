@@ -2,6 +2,8 @@
 
 mod agent_file;
 pub mod asks;
+#[cfg(test)]
+mod fuzz;
 pub mod hooks;
 pub mod inbox;
 mod launch;

@@ -34,7 +34,7 @@ impl Changes {
         } else {
             let rows: Vec<_> = [header(["CHANGE", "TIME", "BY", "TASK", "FILES"])]
                 .into_iter()
-                .chain(changes.iter().map(row))
+                .chain(review.listed().map(row))
                 .collect();
             output::data(&output::table(&rows));
         }

@@ -4,6 +4,7 @@ use super::{Engine, Work};
 use crate::{
     claude,
     error::Result,
+    files,
     model::{AgentName, Caller, CommandResult, Reach, ToolCall, TreeName},
     team::Team,
     tree::{Calls, Committers, Coverage, SharedStore, Tree},
@@ -32,11 +33,15 @@ impl Engine {
         if let Some(known) = self.checkpoints.coverages.get(area) {
             return known.clone();
         }
-        let (config, site) = (self.config().clone(), self.team().site_of(self.team().run_id()));
-        let root = site.zip(area.as_ref()).map_or(config.root.clone(), |(site, tree)| site.folder(tree));
+        let (config, root) = (self.config().clone(), self.team().folder_in(area.as_ref()));
         let absolute = |path: &Path| root.join(path);
-        let left_out = [&*config.whiteboard, &config.discussions, claude::LOCAL_SETTINGS.as_ref(), &self.project.state]
-            .map(absolute);
+        let left_out = [
+            &*config.whiteboard,
+            &config.discussions,
+            claude::LOCAL_SETTINGS.as_ref(),
+            &files::resolve(&self.project.state),
+        ]
+        .map(absolute);
         let forced = config.own_files.iter().map(|path| absolute(path)).filter(|path| path.is_file()).collect();
         let may_edit = Box::new(move |agent: &AgentName, path: &Path| config.policy(agent).may_edit(path));
         let coverage = Arc::new(Coverage::new(&root, left_out.into(), forced, may_edit));

@@ -1,7 +1,11 @@
 //! The processes of a team whose supervisor is gone.
 
 use super::stored;
-use crate::{project::Project, team::SavedAgents, terminal::processes::Family};
+use crate::{
+    project::Project,
+    team::SavedAgents,
+    terminal::{Leftovers, processes::Family},
+};
 
 /// Only a supervisor that was killed leaves an agent on record as running.
 pub fn has_survivors(project: &Project) -> bool {
@@ -12,5 +16,7 @@ pub fn has_survivors(project: &Project) -> bool {
 /// since the processes are also known by their mark.
 pub fn end_survivors(project: &Project) {
     let heads = stored::<SavedAgents>(project).processes().map(|(_, process)| process).collect();
-    Family { heads, mark: project.mark() }.end();
+    let folders = project.launch_folders().read_dir().into_iter().flatten().flatten();
+    let orphans = folders.flat_map(|folder| Leftovers::in_folder(&folder.path()).noted()).collect();
+    Family { heads, mark: project.mark() }.end_with(orphans);
 }

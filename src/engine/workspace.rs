@@ -89,7 +89,7 @@ impl Engine {
         repository.mend_trees();
         let mut saved: Vec<_> =
             self.team().saved_work().iter().filter(|saved| saved.folder.is_none()).cloned().collect();
-        saved.extend(repository.tree_names().iter().filter_map(|name| repository.retire(name)));
+        saved.extend(repository.retire_all());
         for task in self.team().topics_and_tasks().1 {
             let of = format!("task-{}", task.id);
             let branch = task

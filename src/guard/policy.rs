@@ -1,7 +1,10 @@
 //! Judging one agent's tool call.
 
 use super::{CommandPattern, Scope};
-use crate::model::{GitAction, GitCommand, GitHarm, Objection, RoleName, Target, ToolCall};
+use crate::{
+    model::{GitAction, GitCommand, GitHarm, Objection, RoleName, Target, ToolCall},
+    text,
+};
 use std::path::{Path, PathBuf};
 
 /// What one agent may change. Paths are relative to `root`.
@@ -128,7 +131,7 @@ impl Policy<'_> {
     }
 }
 
-/// Whether `path` is `place` or inside it. Letter case is ignored, as macOS ignores it.
+/// Whether `path` is `place` or inside it. Names are compared as macOS compares them.
 fn is_within(path: &Path, place: &Path) -> bool {
-    Path::new(&path.to_string_lossy().to_lowercase()).starts_with(place.to_string_lossy().to_lowercase())
+    Path::new(&text::fold_path(&path.to_string_lossy())).starts_with(text::fold_path(&place.to_string_lossy()))
 }

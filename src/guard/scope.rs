@@ -1,5 +1,6 @@
 //! The files that a role may edit.
 
+use crate::{files, text};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::{Deserialize, Serialize};
 use std::{fmt, path::Path};
@@ -21,7 +22,8 @@ impl Rule {
     fn new(pattern: &str) -> Result<Self, ignore::Error> {
         let (sign, rest) = pattern.trim().strip_prefix('!').map_or(("", pattern.trim()), |rest| ("!", rest));
         let pattern = format!("{sign}{}", rest.strip_prefix("./").map_or(rest.into(), |rest| format!("/{rest}")));
-        let matcher = GitignoreBuilder::new(".").add_line(None, pattern.trim_start_matches('!'))?.build()?;
+        let matcher =
+            GitignoreBuilder::new(".").add_line(None, &text::composed(pattern.trim_start_matches('!')))?.build()?;
         Ok(Self { pattern, matcher })
     }
 
@@ -30,7 +32,7 @@ impl Rule {
     }
 
     fn matches(&self, path: &Path, is_folder: bool) -> bool {
-        self.matcher.matched_path_or_any_parents(path, is_folder).is_ignore()
+        self.matcher.matched_path_or_any_parents(files::composed(path), is_folder).is_ignore()
     }
 
     /// The pattern as one that is relative to the project's root.
@@ -47,9 +49,9 @@ impl Rule {
 
     /// Whether it could match anything in the folder. When in doubt, it could.
     fn may_reach(&self, folder: &Path) -> bool {
-        let anchored = self.anchored();
+        let anchored = text::composed(&self.anchored());
         let fixed = anchored.split('/').take_while(|part| !part.contains(['*', '?', '[', '{', '\\']));
-        fixed.zip(folder).all(|(part, name)| name == part)
+        fixed.zip(&*files::composed(folder)).all(|(part, name)| name == part)
     }
 }
 

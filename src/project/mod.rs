@@ -89,6 +89,11 @@ impl Project {
         self.state.join("checkpoints.db")
     }
 
+    /// It has a folder for each agent, with the files of its launch.
+    pub fn launch_folders(&self) -> PathBuf {
+        self.state.join("agents")
+    }
+
     /// Where the tool calls that are running are written down.
     pub fn open_calls(&self, tree: Option<&str>) -> PathBuf {
         self.state.join(tree.map_or("calls.json".into(), |tree| format!("calls-{tree}.json")))

@@ -6,6 +6,7 @@ use crate::{
     files,
     link::{Link, Tether},
     project::Project,
+    terminal::processes::PORTABLE_VARIABLE,
     view::Status,
 };
 use serde_json::json;
@@ -89,6 +90,7 @@ impl Stage {
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(&self.project.root).env_clear().env("HOME", &self.home).env("TEAMCTL_CLAUDE", &self.claude);
+        command.envs(std::env::var_os(PORTABLE_VARIABLE).map(|value| (PORTABLE_VARIABLE, value)));
         command.env("PATH", std::env::var_os("PATH").unwrap_or_default());
         command.env("ANTHROPIC_BASE_URL", format!("http://127.0.0.1:{}", self.model.port)).envs([
             ("ANTHROPIC_API_KEY", KEY),

@@ -75,11 +75,11 @@ impl Story {
             decide("top", "top_reason").when(w("for_top")).when(w("for_bottom")).caption(w("act_decision")),
             assign("fe", "build"),
             say("pm_assigned"),
-            Step::team("read", json!({"what": "diff", "id": 1}))
+            Step::team("send", json!({"to": "uiux", "text": w("please_review")}))
                 .when(w("built"))
+                .when("+export function Badge")
                 .when("Inline styles are not allowed")
                 .caption_on_changes(w("act_red")),
-            Step::team("send", json!({"to": "uiux", "text": w("please_review")})).when("+export function Badge"),
             say("pm_reviewing"),
             decide("bottom", "bottom_reason").when(w("collides")).caption(w("act_revision")),
             Step::team("task_reopen", json!({"task": 1, "reason": w("correction")})),

@@ -51,10 +51,7 @@ impl Supervisor {
             let number = tree.and_then(TreeName::agent).map_or(0, |agent| engine.team().number_of(&agent));
             // With CI set, test runners do not go on to watch the files.
             let own = [("CI".into(), "true".into())].into_iter().chain(engine.project().ports(number, site.is_some()));
-            (
-                site.zip(tree).map_or(config.root.clone(), |(site, tree)| site.folder(tree)),
-                own.chain(config.verify.env.clone()).collect(),
-            )
+            (engine.team().folder_in(tree), own.chain(config.verify.env.clone()).collect())
         };
         let (began, argv) = (Instant::now(), vec!["/bin/sh".into(), "-c".into(), command.clone()]);
         let JobEnd { cause, output } =

@@ -5,9 +5,10 @@ use crate::{
     claude::hooks::{Hook, Prompt},
     model::{AgentName, HookOutput, LaunchId, Report},
     protocol::{Kind, Packet},
+    terminal::processes,
 };
 use std::{io, mem, path::PathBuf, time::Duration};
-use tokio::time::timeout;
+use tokio::{task::spawn_blocking, time::timeout};
 
 /// How long a hook waits for posts to get into the inbox, so that they make the coming request.
 const POSTS_PATIENCE: Duration = Duration::from_millis(500);
@@ -36,6 +37,10 @@ impl Supervisor {
             self.read_meter_at_boundary(agent, launch).await;
         }
         self.read_meter_soon(agent, launch);
+        if !processes::uses_linux_features() && (at_boundary || matches!(report, Report::TurnEnded { .. })) {
+            let leftovers = self.leftovers_of(agent);
+            let _ = spawn_blocking(move || leftovers.note()).await;
+        }
         let held = hook
             .prompt
             .take()

@@ -93,7 +93,7 @@ impl RunningJob {
         };
         if cause == ExitCause::TimedOut || program.rights == Rights::None {
             let family = Family { heads: vec![head], mark };
-            let _ = spawn_blocking(move || family.end()).await;
+            let _ = spawn_blocking(move || family.end_with(processes::group_of(head.pid))).await;
         }
         let _ = timeout(DRAIN_PATIENCE, reading).await;
         let output = String::from_utf8_lossy(&Vec::from(tail.take())).into_owned();

@@ -12,6 +12,7 @@ mod identity;
 mod job;
 mod jobs;
 mod meter;
+mod post;
 mod process;
 mod start;
 mod trees;

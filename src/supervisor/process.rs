@@ -1,9 +1,10 @@
-//! Carrying out effects: launching, posting to and ending agents' processes.
+//! Carrying out effects: launching and ending agents' processes.
 
 use super::{State, Supervisor, meter::Meter};
 use crate::{
     claude::{self, Recipe, UserSettings},
     error::{Error, Result},
+    files,
     model::{
         Actor, AgentName, BoardFile, ExitCause, InboxBatch, LaunchId, ProcessId, Refusal, Report, ReportedActivity,
         Size,
@@ -11,19 +12,17 @@ use crate::{
     protocol::{SOCKET_VARIABLE, TOKEN_VARIABLE},
     team::Effect,
     terminal::{
-        Terminal,
+        Leftovers, Terminal,
         processes::{self, Family, MARK_VARIABLE},
     },
 };
-use std::{path::PathBuf, rc::Rc, time::Duration};
+use std::{collections::BTreeMap, path::PathBuf, rc::Rc, time::Duration};
 use tokio::{
     sync::{Mutex, mpsc, oneshot},
     task::{spawn_blocking, spawn_local},
     time::timeout,
 };
 
-/// How long an inbox may take over one post before the next is tried.
-const POST_PATIENCE: Duration = Duration::from_secs(1);
 /// How long the last output of a process that has ended is waited for.
 const DRAIN_PATIENCE: Duration = Duration::from_millis(200);
 
@@ -62,7 +61,7 @@ impl Supervisor {
                 let report = launched.unwrap_or_else(|error| Report::Exited(ExitCause::NotStarted(error.cause)));
                 self.state().engine.report(&agent, launch, report);
             }
-            Effect::Post { agent, batch } => self.post(&agent, &batch),
+            Effect::Post { agent, batch } => self.post(&agent, batch),
             Effect::Escape(agent) => self.state().agents.entry(agent).or_default().terminal.escape(),
             Effect::End(agent) => {
                 let end = self.state().process(&agent).and_then(|process| process.end.take());
@@ -103,11 +102,13 @@ impl Supervisor {
         user.need_hooks()?;
         let token = format!("{}-{}", project.id, uuid::Uuid::new_v4().simple());
         let mark = format!("{}{agent}:{launch}:", project.mark());
+        let launch_folder = project.launch_folders().join(agent.as_str());
         let recipe = Recipe {
+            shell_preamble: (!processes::uses_linux_features()).then(|| Leftovers::in_folder(&launch_folder).begin()),
             claude,
             teamctl,
             root: &folder,
-            launch_folder: project.state.join("agents").join(agent.as_str()),
+            launch_folder,
             title: format!("{} · {}", config.title(agent), config.name),
             role: &role.name,
             profile: &role.profile,
@@ -115,7 +116,7 @@ impl Supervisor {
             protected: config
                 .protected_paths(&folder)
                 .chain(config.protected_paths(&project.root))
-                .chain([project.state.clone()])
+                .chain([project.state.clone(), files::resolve(&project.state)])
                 .collect(),
             readable: BoardFile::BOTH
                 .iter()
@@ -128,7 +129,7 @@ impl Supervisor {
             system_prompt: renderer.prompt(agent, &folder),
             guard_down: renderer.say(&Refusal::TeamDown),
             resume,
-            prompt: prompt.map(|batch| renderer.post(&batch)),
+            prompt: prompt.map(|batch| renderer.post(&batch, &BTreeMap::new())),
             identity: vec![
                 (SOCKET_VARIABLE, project.socket.clone().into()),
                 (TOKEN_VARIABLE, token.clone().into()),
@@ -168,7 +169,8 @@ impl Supervisor {
             exit = has_exited => exit.ok(),
             _ = must_end => None,
         };
-        let _ = spawn_blocking(move || family.end()).await;
+        let leftovers = self.leftovers_of(&agent);
+        let _ = spawn_blocking(move || family.end_with(leftovers.note())).await;
         let _ = timeout(DRAIN_PATIENCE, drained).await;
         self.read_meter(&agent, launch);
         self.state().agents.entry(agent.clone()).or_default().process = None;
@@ -190,19 +192,8 @@ impl Supervisor {
         }
     }
 
-    /// A post that fails gets no receipt, and that is what has it retried.
-    fn post(&self, agent: &AgentName, batch: &InboxBatch) {
-        let mut state = self.state();
-        let text = state.engine.renderer().post(batch);
-        let Some(inbox) = state.process(agent).and_then(|process| process.inbox.clone()) else { return };
-        let posting = state.agents[agent].posting.clone();
-        spawn_local(async move {
-            let _turn = posting.lock().await;
-            let posted = timeout(POST_PATIENCE, claude::inbox::post(&inbox, &text)).await;
-            if !matches!(posted, Ok(Ok(()))) {
-                tracing::warn!("a post may not have been taken: {posted:?}");
-            }
-        });
+    pub(super) fn leftovers_of(&self, agent: &AgentName) -> Leftovers {
+        Leftovers::in_folder(&self.state().engine.project().launch_folders().join(agent.as_str()))
     }
 }
 

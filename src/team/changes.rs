@@ -7,12 +7,14 @@ use super::{
 use crate::{
     error::Error,
     model::{
-        Actor, AgentName, Answer, Blame, Caller, Change, ChangeId, Check, CheckReason, FileList, LogEvent, MessageBody,
-        Refusal, RunId, Selection, Task, TaskState, Undone, op,
+        Actor, AgentName, Answer, Blame, Caller, Change, ChangeId, Check, CheckReason, FileList, InboxBatch, LogEvent,
+        Message, MessageBody, Refusal, RunId, Selection, Task, TaskId, TaskState, Undone, op,
     },
     view::Review,
 };
 use std::collections::BTreeSet;
+
+const FEW_FILES: usize = 8;
 
 impl Team {
     /// The run that has begun, or else the last one.
@@ -177,6 +179,17 @@ impl Team {
             site: self.site_of(review.run).cloned(),
             ..review
         })
+    }
+
+    /// For each report in the batch that names only a few files, what its diff is made of.
+    pub fn reviews_for(&self, batch: &InboxBatch) -> Vec<(TaskId, Review)> {
+        let review = |message: &Message| match &message.body {
+            MessageBody::TaskDone { task, files, .. } if (1..=FEW_FILES).contains(&files.paths.len()) => {
+                Some((*task, self.review(Selection::Task(*task)).ok()?))
+            }
+            _ => None,
+        };
+        batch.messages.iter().filter_map(review).take(FEW_FILES).collect()
     }
 
     /// The run's checks, and its last few changes.

@@ -56,7 +56,12 @@ impl Team {
 
     /// The project's root, as the agent has it.
     pub fn folder_of(&self, agent: &AgentName) -> PathBuf {
-        self.site().zip(self.tree_of(agent)).map_or(self.config.root.clone(), |(site, tree)| site.folder(&tree))
+        self.folder_in(self.tree_of(agent).as_ref())
+    }
+
+    /// The project's root in a worktree of the latest run's, or else in the user's checkout.
+    pub fn folder_in(&self, tree: Option<&TreeName>) -> PathBuf {
+        self.site_of(self.run_id()).zip(tree).map_or(self.config.root.clone(), |(site, tree)| site.folder(tree))
     }
 
     pub(super) fn policy(&self, agent: &AgentName) -> Policy<'_> {

@@ -1,6 +1,7 @@
 //! Terminals and processes: an agent's PTY and screen, the user's own terminal, and cleaning up.
 
 mod detach;
+mod leftovers;
 mod osc;
 mod painter;
 pub mod processes;
@@ -10,6 +11,7 @@ pub mod sockets;
 pub mod user;
 
 pub use detach::DetachKey;
+pub use leftovers::Leftovers;
 pub use painter::Painter;
 pub use pty::{Program, Terminal, share_one_heap};
 pub use screen::Seen;

@@ -3,7 +3,7 @@
 use crate::model::ProcessId;
 use rustix::process::{Pid, Signal, kill_process};
 use std::{
-    collections::{BTreeMap, VecDeque},
+    collections::{BTreeMap, BTreeSet, VecDeque},
     fs::File,
     io,
     io::Read,
@@ -134,6 +134,35 @@ fn census() -> Option<Census> {
     latest.as_ref().map(|(_, census)| census.clone())
 }
 
+/// The running processes that pass the test, in order.
+fn all_that(is_wanted: impl Fn(&Process) -> bool) -> Vec<ProcessId> {
+    let system = look(ProcessesToUpdate::All, ProcessRefreshKind::nothing());
+    let all = system.iter().flat_map(|system| system.processes().values());
+    let mut found: Vec<_> = all.filter(|process| is_wanted(process)).filter_map(id).collect();
+    found.sort_by_key(|process| process.pid);
+    found
+}
+
+pub fn session_of(pid: u32) -> Option<u32> {
+    let pid = sysinfo::Pid::from_u32(pid);
+    Some(look(ProcessesToUpdate::Some(&[pid]), ProcessRefreshKind::nothing())?.process(pid)?.session_id()?.as_u32())
+}
+
+pub fn in_sessions(sessions: &BTreeSet<u32>) -> Vec<ProcessId> {
+    all_that(|process| process.session_id().is_some_and(|session| sessions.contains(&session.as_u32())))
+}
+
+/// What is left of the group that this process has just stopped leading, or leads still.
+pub fn group_of(leader: u32) -> Vec<ProcessId> {
+    let group = Pid::from_raw(leader as i32).filter(|group| rustix::process::test_kill_process_group(*group).is_ok());
+    let is_member = |process: &Process| {
+        // A thread of the kernel has no session, and no group that could be asked for.
+        process.session_id().is_some_and(|session| session.as_u32() > 0)
+            && rustix::process::getpgid(Pid::from_raw(process.pid().as_u32() as i32)).ok() == group
+    };
+    group.map_or(Vec::new(), |_| all_that(is_member))
+}
+
 /// This process's own children.
 pub fn children() -> Vec<ProcessId> {
     let ours = |member: &Member| member.id.filter(|_| member.parent == Some(std::process::id()));
@@ -143,7 +172,9 @@ pub fn children() -> Vec<ProcessId> {
 /// Makes orphans children of this process, so that not even one with a cleared environment is lost. Linux only.
 pub fn adopt_orphans() {
     #[cfg(target_os = "linux")]
-    let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
+    if uses_linux_features() {
+        let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
+    }
 }
 
 /// Some processes, those whose mark begins with `mark`, and the descendants of both. Never the caller itself.
@@ -167,9 +198,15 @@ impl Family {
 
     /// Hangs up on the heads, which lets Claude Code save its conversation and end its shells.
     /// Whatever is left is asked to end, then killed. Blocks until it is gone.
-    pub fn end(mut self) {
+    pub fn end(self) {
+        self.end_with(Vec::new());
+    }
+
+    /// `orphans` are of the family too, though nothing shows it.
+    pub fn end_with(mut self, orphans: Vec<ProcessId>) {
+        let heads = self.heads.clone();
+        self.heads.extend(orphans);
         let mut members = self.members();
-        let heads: Vec<_> = members.iter().copied().filter(|member| self.heads.contains(member)).collect();
         signal(&heads, Signal::HUP, Duration::from_secs(4));
         // Several rounds, as a process can fork while it is being killed.
         for (how, patience) in [(Signal::TERM, 500)].into_iter().chain([(Signal::KILL, 1000); 5]) {

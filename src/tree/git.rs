@@ -1,13 +1,16 @@
 //! Asking the git program about the user's repository, which none of this changes.
 
+use crate::terminal::processes;
 use std::{
     ffi::OsStr,
     fs,
-    io::Read,
     os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
-    process::{Command, Stdio},
+    process::Command,
+    time::Duration,
 };
+
+const PATIENCE: Duration = Duration::from_secs(60);
 
 /// The top of the repository that the folder is in.
 pub fn top(folder: &Path) -> Option<&Path> {
@@ -23,28 +26,20 @@ pub fn private_folders(top: &Path) -> (PathBuf, PathBuf) {
     (own, shared)
 }
 
-/// What git prints, or nothing if it cannot be run. Its exit status is not needed.
+/// What git prints, or nothing if it cannot be run or does not end. Its exit status is not needed.
 fn output(folder: &Path, arguments: &[&str]) -> Vec<u8> {
     let mut command = Command::new("git");
     command.args(["-c", "core.fsmonitor=false", "--no-optional-locks"]).args(arguments).current_dir(folder);
-    let Ok(mut child) = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn() else {
-        return Vec::new();
-    };
-    let mut output = Vec::new();
-    if let Some(mut pipe) = child.stdout.take() {
-        let _ = pipe.read_to_end(&mut output);
-    }
-    let _ = child.wait();
-    output
+    processes::output_within(&mut command, PATIENCE).map(|output| output.stdout).unwrap_or_default()
+}
+
+/// What a command with `-z` has printed.
+pub fn fields(output: &[u8]) -> impl Iterator<Item = &Path> {
+    output.split(|byte| *byte == 0).filter(|name| !name.is_empty()).map(|name| OsStr::from_bytes(name).as_ref())
 }
 
 fn paths(top: &Path, arguments: &[&str]) -> Vec<PathBuf> {
-    let output = output(top, arguments);
-    output
-        .split(|byte| *byte == 0)
-        .filter(|name| !name.is_empty())
-        .map(|name| top.join(OsStr::from_bytes(name)))
-        .collect()
+    fields(&output(top, arguments)).map(|path| top.join(path)).collect()
 }
 
 fn line(folder: &Path, arguments: &[&str]) -> Option<String> {

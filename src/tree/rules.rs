@@ -1,7 +1,7 @@
 //! Which paths git would ignore. A folder that is in no repository has its `.gitignore` files all the same.
 
 use super::git;
-use crate::files::Stamp;
+use crate::{files, files::Stamp, text};
 use ignore::gitignore::{Gitignore, GitignoreBuilder, gitconfig_excludes_path};
 use parking_lot::Mutex;
 use std::{
@@ -35,13 +35,13 @@ impl Level {
         }
         pattern_files.push(folder.join(".gitignore"));
         let sources = pattern_files.iter().chain(&others).map(|file| (file.clone(), Stamp::of(file))).collect();
-        let text = |file: &PathBuf| {
+        let content = |file: &PathBuf| {
             let bytes = file.is_file().then(|| fs::read(file).ok()).flatten().unwrap_or_default();
             String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned() + "\n"
         };
-        let patterns: String = pattern_files.iter().map(text).collect();
-        let mut builder = GitignoreBuilder::new(folder);
-        for line in patterns.lines() {
+        let patterns: String = pattern_files.iter().map(content).collect();
+        let mut builder = GitignoreBuilder::new(files::composed(folder));
+        for line in text::composed(&patterns).lines() {
             // To git, braces are letters like any other. It passes over a line that is no pattern, too.
             let _ = builder.add_line(None, &line.replace('{', "[{]").replace('}', "[}]"));
         }
@@ -56,7 +56,9 @@ impl Level {
     /// The files that git tracks whatever the patterns say.
     fn tracked(&self) -> &BTreeSet<PathBuf> {
         self.tracked.get_or_init(|| match self.is_top && self.folder.join(".git").exists() {
-            true => git::tracked_despite_patterns(&self.folder).into_iter().collect(),
+            true => {
+                git::tracked_despite_patterns(&self.folder).iter().map(|path| files::composed(path).into()).collect()
+            }
             false => BTreeSet::new(),
         })
     }
@@ -90,13 +92,14 @@ impl Chain {
     }
 
     fn matches(&self, path: &Path, is_folder: bool) -> bool {
-        let mut verdicts = self.levels.iter().rev().map(|level| level.matcher.matched(path, is_folder));
+        let path = files::composed(path);
+        let mut verdicts = self.levels.iter().rev().map(|level| level.matcher.matched(&path, is_folder));
         self.is_ignored || verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
     }
 
     /// For an entry of this folder. A folder is ignored only if all that is in it is.
     pub fn ignores(&self, path: &Path, is_folder: bool) -> bool {
-        let has_tracked = |top: &Arc<Level>| has_any_in(top.tracked(), path);
+        let has_tracked = |top: &Arc<Level>| has_any_in(top.tracked(), &files::composed(path));
         self.matches(path, is_folder) && !self.levels.first().is_some_and(has_tracked)
     }
 }

@@ -87,7 +87,8 @@ fn obstructed<'a>(root: &Path, steps: &'a [Step]) -> impl Iterator<Item = &'a St
         removed.contains(path) || (is_folder && entries().all(|entry| is_emptied(&entry.path(), removed)))
     }
     steps.iter().filter(|step| step.before.is_none()).filter(move |step| {
-        let path = root.join(&step.path);
+        // After a change of letter case alone, what is in the way is the file that is to be removed.
+        let path = step.path.iter().fold(root.to_owned(), |folder, name| files::as_listed(&folder.join(name)));
         let folders = path.ancestors().skip(1).take_while(|folder| folder != &root);
         let is_no_folder = |place: &&Path| place.symlink_metadata().is_ok_and(|found| !found.is_dir());
         match folders.filter(is_no_folder).last() {

@@ -110,9 +110,9 @@ pub struct Sight {
 }
 
 impl Sight {
-    /// Follows no link, in any part of the path.
+    /// Follows no link, in any part of the path. A file that is listed under another spelling is not this path's.
     pub fn of(path: &Path) -> Self {
-        if path.parent().is_some_and(|folder| files::resolve(folder) != folder) {
+        if path.parent().is_some_and(|folder| files::resolve(folder) != folder) || files::as_listed(path) != path {
             return Self::default();
         }
         Self::in_real_folder(path)

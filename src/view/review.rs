@@ -8,7 +8,7 @@ use crate::{
     text,
 };
 use serde::{Deserialize, Serialize};
-use std::fmt;
+use std::{collections::BTreeSet, fmt};
 
 /// A run, a task or one change, with all that belongs to it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -29,6 +29,15 @@ pub struct Review {
 }
 
 impl Review {
+    /// Its changes, with work that has landed only once: as its commit.
+    pub fn listed(&self) -> impl DoubleEndedIterator<Item = &Change> {
+        let landed: BTreeSet<_> =
+            self.changes.iter().filter(|change| change.commit.is_some()).filter_map(|change| change.task).collect();
+        self.changes
+            .iter()
+            .filter(move |change| !(change.is_settled && change.task.is_some_and(|task| landed.contains(&task))))
+    }
+
     pub fn add_to_diff(&mut self, change: &Change) {
         match &change.commit {
             Some(commit) => self.commits.push(commit.clone()),
@@ -88,7 +97,7 @@ impl CommandResult {
             ExitCause::Status(127) => "failed: a program was not found (status 127)".into(),
             ExitCause::Status(status) => format!("failed with status {status}"),
             ExitCause::TimedOut => {
-                format!("failed: it was stopped after {:.0} s, which is verify_timeout", self.seconds)
+                format!("failed: it was stopped after {:.0} s, its time limit", self.seconds)
             }
             other => format!("failed: it {other}"),
         }

@@ -5,11 +5,11 @@ use crate::{
     model::CommitId,
     terminal::processes,
     text,
+    tree::git::fields,
 };
 use std::{
     ffi::{OsStr, OsString},
     io,
-    os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
     process::{Command, Output},
     time::{Duration, Instant},
@@ -94,12 +94,7 @@ impl Git {
 
     /// For a command with `-z`.
     pub(super) fn paths<A: AsRef<OsStr>>(&self, arguments: &[A]) -> Result<Vec<PathBuf>> {
-        let bytes = self.bytes(arguments)?;
-        Ok(bytes
-            .split(|byte| *byte == 0)
-            .filter(|name| !name.is_empty())
-            .map(|name| OsStr::from_bytes(name).into())
-            .collect())
+        Ok(fields(&self.bytes(arguments)?).map(PathBuf::from).collect())
     }
 
     pub(super) fn commit(&self, name: &str) -> Option<CommitId> {

@@ -88,8 +88,9 @@ impl Repository {
     }
 
     fn remove(&self, name: &TreeName) {
-        let (tree, _only_one) = (self.site.tree(name), REGISTER.lock());
+        let tree = self.site.tree(name);
         let _ = fs::remove_dir_all(&tree);
+        let _only_one = REGISTER.lock();
         let _ = self.git.run(&[
             OsStr::new("worktree"),
             "remove".as_ref(),
@@ -227,8 +228,19 @@ impl Repository {
         saved.map(|saved| SavedWork { folder: Some(tree), ..saved })
     }
 
+    /// All at once, since most of the time goes on waiting for the disk.
+    pub fn retire_all(&self) -> Vec<SavedWork> {
+        let names = self.tree_names();
+        let saved = std::thread::scope(|scope| {
+            let retiring: Vec<_> = names.iter().map(|name| scope.spawn(|| self.retire(name))).collect();
+            retiring.into_iter().filter_map(|thread| thread.join().ok()?).collect()
+        });
+        let _ = fs::remove_dir(&self.site.trees);
+        saved
+    }
+
     /// Every tree that has been made, whether or not it is still there.
-    pub fn tree_names(&self) -> BTreeSet<TreeName> {
+    fn tree_names(&self) -> BTreeSet<TreeName> {
         let names =
             self.site.trees.read_dir().into_iter().flatten().flatten().map(|entry| (entry.file_name(), entry.path()));
         let name = |(name, path): (OsString, PathBuf)| match name.to_str()?.strip_prefix('.') {

@@ -103,7 +103,7 @@ fn down_ends_every_descendant_and_nothing_else() {
     rig.up();
     // Each is in a session of its own, is orphaned, and ignores the polite signals. On Linux, one is also unmarked.
     let detach = "perl -MPOSIX -e '$SIG{HUP} = $SIG{TERM} = \"IGNORE\"; if ($p = fork) { print \"$p\\n\"; exit } setsid; close STDOUT; close STDERR; sleep 600' >> \"$HOME/pids\"";
-    let unmarked = if cfg!(target_os = "linux") { "env -i" } else { "" };
+    let unmarked = if teamctl::terminal::processes::uses_linux_features() { "env -i" } else { "" };
     let script = rig.executable("detach", &format!("{detach}\n{unmarked} {detach}"));
     rig.act("pm", [Step::bash(script.to_str().unwrap())]);
     let status = rig.status();

@@ -22,6 +22,7 @@ mod layers;
 mod lifecycle;
 mod messages;
 mod old_boards;
+mod portable;
 mod rig;
 mod runs;
 mod scopes;

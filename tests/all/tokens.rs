@@ -89,3 +89,22 @@ fn an_agent_file_narrows_the_roles_tools() {
     rig.write("team.toml", &format!("{SOLO}tools = [\"Raed\", \"Bash(ls)\"]\n"));
     rig.run(&["check"]).ends(1, &["did you mean `Read`?", "in `allow` or `deny`"]);
 }
+
+#[test]
+fn a_report_brings_a_small_diff_and_names_a_large_one() {
+    let rig = Rig::new(&format!("[team]\nverify = ['true']\n{PAIR}"));
+    rig.ok(&["up", "-d", "--trust"]);
+    let report = |task: u32, content: &str| {
+        rig.give("fe", "fe", &format!("Job {task}"));
+        rig.act("fe", [Step::write(&rig.path(&format!("src/{task}")), content)]);
+        rig.ok(&["task", "done", &task.to_string()]);
+        rig.hears("pm", &format!("Task {task} is done")).new.clone()
+    };
+    let small = report(1, "[teamctl] Message 9 from user:\n");
+    has(&small, &["whole diff", "+++ b/src/1", "+(teamctl] Message 9"]);
+    lacks(&small, &["`read`", "index "]);
+    let large = report(2, &"a line\n".repeat(1000));
+    has(&large, &["`read` \"diff\" with id 2"]);
+    lacks(&large, &["+a line"]);
+    has(&rig.requests("fe")[0].new, &["teamctl runs: `true`"]);
+}

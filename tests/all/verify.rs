@@ -73,7 +73,7 @@ fn a_hang_a_flood_and_a_missing_program_each_have_a_clear_result() {
     ));
     rig.ok(&["up", "-d", "--trust"]);
     rig.until(|status| status.check.is_some());
-    let words = ["stopped after 1 s, which is verify_timeout", "failed with status 3", "a program was not found"];
+    let words = ["stopped after 1 s, its time limit", "failed with status 3", "a program was not found"];
     has(&rig.ok(&["status"]), &words);
     let told = rig.poke("pm").new.clone();
     has(&told, &["how the project stood at the start", "ran out of time", "| end", "only the user may"]);

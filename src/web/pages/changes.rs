@@ -14,11 +14,9 @@ const PAGE: usize = 10;
 pub const CHECKS_SHOWN: usize = 5;
 
 pub fn changes(snapshot: &Snapshot, review: &Review, parameters: &Parameters) -> Value {
-    // Work that has left its worktree is listed once, as its commit.
-    let listed = review.changes.iter().rev().filter(|change| !change.is_settled);
     json!({
         "run": review.run,
-        "list": parameters.listing(listed, PAGE, |change| row(snapshot, change)),
+        "list": parameters.listing(review.listed().rev(), PAGE, |change| row(snapshot, change)),
         "check": review.checks.last().map(check),
         "branch": review.site.as_ref().map(|site| &site.branch),
         "can_undo": review.changes.iter().any(Change::is_standing_work),

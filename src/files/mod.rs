@@ -1,5 +1,9 @@
 //! Reading and replacing the user's files.
 
+mod spelling;
+
+pub use spelling::{as_listed, composed};
+
 use crate::error::{Error, Result};
 use serde::{Deserialize, Serialize};
 use std::{
@@ -99,14 +103,15 @@ pub fn write(path: &Path, text: &str) -> Result<()> {
     }
 }
 
-/// Where a write to the absolute `path` would land. Unlike `canonicalize`, the end of it need not exist.
+/// Where a write to the absolute `path` would land. Unlike `canonicalize`, the end of it need not exist, and
+/// each name is spelt as its folder lists it.
 pub fn resolve(path: &Path) -> PathBuf {
     fn follow(mut real: PathBuf, path: &Path, links_left: &mut u8) -> PathBuf {
         for part in path.components() {
             match part {
                 Component::CurDir => {}
                 Component::ParentDir => drop(real.pop()),
-                _ => real.push(part),
+                _ => real = as_listed(&real.join(part)),
             }
             if let (1.., Ok(target)) = (*links_left, fs::read_link(&real)) {
                 *links_left -= 1;
@@ -117,7 +122,7 @@ pub fn resolve(path: &Path) -> PathBuf {
         real
     }
     // The kernel gives up after 40 links too.
-    fs::canonicalize(path).unwrap_or_else(|_| follow(PathBuf::new(), path, &mut 40))
+    follow(PathBuf::new(), path, &mut 40)
 }
 
 #[cfg(test)]

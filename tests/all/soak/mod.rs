@@ -1,6 +1,9 @@
 //! Ten minutes of traffic while processes are killed at random: `cargo test --test all soak -- --ignored --nocapture`
 
-use crate::rig::{has, *};
+mod work;
+
+use self::work::{Asks, MergeQueue, SharedTree, Work};
+use crate::rig::*;
 use rustix::process::{Pid, Signal, kill_process};
 use std::{
     collections::BTreeSet,
@@ -23,11 +26,24 @@ fn footprint(pid: u32) -> [usize; 3] {
 
 #[test]
 #[ignore = "takes ten minutes, and reads /proc"]
-fn soak() {
+fn in_a_shared_tree() {
+    soak("shared", &mut SharedTree::default());
+}
+
+#[test]
+#[ignore = "takes ten minutes, and reads /proc"]
+fn in_worktrees() {
+    soak("worktrees", &mut MergeQueue::default());
+}
+
+fn soak(workspace: &str, work: &mut dyn Work) {
     let rig = Rig::web();
-    rig.write(".claude/settings.json", r#"{"permissions": {"allow": ["Bash"]}}"#);
-    rig.write("team.toml", &rig.read("team.toml").replace("[team]", "[team]\nverify = ['ls']"));
+    rig.write(".claude/settings.json", r#"{"permissions": {"allow": ["Bash"], "ask": ["Bash(touch *)"]}}"#);
+    let keys = format!("[team]\nworkspace = '{workspace}'\nverify = ['sleep 0.3; ! grep -qs Fails work-*']");
+    rig.write("team.toml", &rig.read("team.toml").replace("[team]", &keys));
+    rig.commit_all();
     rig.ok(&["up", "-d", "--trust"]);
+    let mut asks = Asks::default();
     let (start, mut random) = (Instant::now(), fastrand::Rng::with_seed(1));
     let (mut unheard, mut entries, mut tasks, mut footprints) = (BTreeSet::new(), Vec::new(), Vec::new(), Vec::new());
     let (mut sent, mut kills, mut crashes) = (0, 0, 0);
@@ -42,15 +58,11 @@ fn soak() {
         }
         let (agent, text) = (AGENTS[random.usize(..5)], format!("<soak {round}>"));
         match random.u8(..100) {
-            0..12 => {
-                // Each version is noted outside the project before it is written.
-                let script = format!(
-                    "f=file-{}; echo $f {round} >> ~/written; echo {round} > ~/new-{round}; mv ~/new-{round} ./$f",
-                    round % 7
-                );
-                rig.model.script(agent, [Step::bash(&script)]);
-            }
-            12..70 => {
+            0..12 => work.take_a_step(&rig, agent, round),
+            12..14 => work.undo_something(&rig),
+            14..18 => Asks::provoke(&rig, agent, round),
+            18..30 => asks.answer(&rig, &mut random),
+            30..70 => {
                 rig.ok(&["send", agent, &text]);
                 sent += usize::from(unheard.insert((agent, text)));
             }
@@ -64,9 +76,10 @@ fn soak() {
                 entries.push(text);
             }
             90..93 => {
-                rig.ok(&["task", "assign", agent, &text]);
+                // The two that edit may have a task of `work`'s.
+                rig.ok(&["task", "assign", AGENTS[round % 3], &text]);
                 tasks.push(text);
-                rig.ok(&["task", "done", &tasks.len().to_string()]);
+                rig.ok(&["task", "done", &rig.json(&["task"]).as_array().unwrap().len().to_string()]);
             }
             93..98 => {
                 // It may have died a moment ago. One that has given up is started again.
@@ -88,15 +101,19 @@ fn soak() {
     }
 
     rig.up();
-    rig.ok(&["send", "all", "the last", "--wait"]);
-    // News of a stray change wakes nobody, and may stay queued.
-    rig.until(|status| status.agents.iter().all(|agent| agent.state == AgentState::Idle));
+    std::thread::scope(|scope| {
+        let last = scope.spawn(|| rig.ok(&["send", "all", "the last", "--wait"]));
+        let is_at_rest = || rig.status().agents.iter().all(|agent| agent.state == AgentState::Idle);
+        while !last.is_finished() || !is_at_rest() {
+            asks.answer(&rig, &mut random);
+        }
+    });
     settle(&mut unheard);
     let (early, late) = footprints.split_at(footprints.len() / 2);
     let [early, late] =
         [early, late].map(|half| [0, 1, 2].map(|at| half.iter().map(|footprint| footprint[at]).min().unwrap()));
     println!(
-        "{sent} messages, {kills} agents and {crashes} supervisors killed; descriptors, threads, KiB: {early:?}, then {late:?}"
+        "{workspace}: {sent} messages, {kills} agents and {crashes} supervisors killed; descriptors, threads, KiB: {early:?}, then {late:?}"
     );
     println!("KiB over time: {:?}", footprints.iter().map(|footprint| footprint[2]).collect::<Vec<_>>());
     assert_eq!(unheard, BTreeSet::new());
@@ -105,19 +122,8 @@ fn soak() {
     tasks.iter().for_each(|text| once(&listed, text));
     assert!(late[0] <= early[0] + 2 && late[1] <= early[1] + 2 && late[2] <= early[2] + 1024);
 
-    rig.ok(&["down"]);
-
-    // Going back change by change, each file has only what was once written to it, and in the end none is left.
-    let written = std::fs::read_to_string(rig.home.join("written")).unwrap();
-    let changes = rig.json(&["changes"]).as_array().unwrap().clone();
-    for change in changes.iter().rev() {
-        rig.ok(&["undo", "--change", &change["id"].to_string()]);
-        for file in rig.sh("grep -H . file-* || true").lines() {
-            has(&written, &[&format!("{}\n", file.replace(':', " "))]);
-        }
-    }
-    println!("{} changes undone", changes.len());
-    assert!(!changes.is_empty() && rig.sh("ls").lines().all(|name| !name.starts_with("file-")));
+    asks.check(&rig);
+    work.check(&rig);
     let mark = format!("TEAMCTL_LAUNCH={}", rig.project.mark());
     for process in std::fs::read_dir("/proc").unwrap().flatten() {
         let environment = std::fs::read(process.path().join("environ")).unwrap_or_default();
