@@ -2,7 +2,7 @@
 
 use crate::{
     measure::{Mcp, Process, Samples, processes, row, time},
-    rig::{PAIR, Rig, Size, json},
+    rig::{AgentState, PAIR, Rig, Size, Step, json},
     systems::{Hooks, environment},
 };
 use std::time::{Duration, Instant};
@@ -61,6 +61,15 @@ fn measure(times: usize) -> Vec<(String, String)> {
     put("`up -d`, the first time", 1, &mut |_| command("up -d", 0));
     fill_log(&rig, times);
     rig.poke("fe");
+    for (verb, first) in [("approve", 0), ("deny", 5)] {
+        put(&format!("`{verb} N`"), 5, &mut |round| {
+            rig.until_state("fe", AgentState::Idle);
+            rig.busy("fe", Step::bash(&format!("mkdir ~/{verb}-{round}"))).open();
+            rig.until(|status| status.needs.iter().any(|need| need.ask.is_some()));
+            command(&format!("{verb} N"), first + round)
+        });
+    }
+    rig.until_state("fe", AgentState::Idle);
     // Paused, the agents are woken by nothing that follows, and leave the processor to what is being timed.
     rig.ok(&["pause"]);
     std::thread::sleep(Duration::from_secs(10 + 2 * times as u64));
@@ -97,6 +106,12 @@ fn measure(times: usize) -> Vec<(String, String)> {
         "task done N",
         "task reopen N why",
         "task cancel N",
+        "task show N",
+        "asks",
+        "changes",
+        "diff",
+        "runs",
+        "ls",
         "lessons",
         "prompt fe",
         "check",

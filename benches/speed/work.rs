@@ -1,9 +1,9 @@
 //! What checkpoints add to a call, and the commands that show and undo the work, on a small tree and a large one.
 
 use crate::{
-    measure::{Samples, row, time},
-    rig::{Rig, json},
-    systems::Hooks,
+    measure::{Mcp, Samples, row, time},
+    rig::{Rig, Step, json},
+    systems::{Hooks, environment},
 };
 use std::{
     fs,
@@ -86,6 +86,16 @@ fn measure(files: usize) -> Vec<(&'static str, String)> {
         ("`undo --run` of them", ms(command("undo --run"))),
     ]);
 
+    let mut lead = rig.teamctl(&["mcp"]);
+    lead.envs(environment(&rig, "pm"));
+    let mut lead = Mcp::start(lead);
+    let last = || rig.json(&["changes"]).as_array().unwrap().last().unwrap()["id"].clone();
+    hooks.run("PreToolUse");
+    rig.sh("echo x > new.js");
+    hooks.run("PostToolBatch");
+    rows.push(("Tool: read diff", ms(lead.call("read", json!({"what": "diff"})))));
+    rows.push(("Tool: undo", ms(lead.call("undo", json!({"change": last()})))));
+    drop(lead);
     hooks.run("PreToolUse");
     rig.sh("rm -r packages/p1 packages/p2");
     rows.push(("The checkpoint after removing 1,200 files", ms(hooks.run("PostToolBatch"))));
@@ -97,6 +107,11 @@ fn measure(files: usize) -> Vec<(&'static str, String)> {
     command("down");
     rows.push(("`changes`, team down", median("changes")));
     rows.push(("The store", format!("{:.0} MB", rig.project.checkpoints().metadata().unwrap().len() as f64 / 1e6)));
+    command("finish --force");
+    rig.model.script("pm", [Step::team("goal_done", json!({"summary": "Done"})).when("Nothing")]);
+    rows.push(("`run`, with a lead that reports at once", ms(command("run Nothing"))));
+    rig.sh("rm team.toml");
+    rows.push(("`init`", ms(command("init"))));
     rows
 }
 

@@ -38,6 +38,11 @@ fn describe(ask: &Ask) -> String {
         quoted("│", &output::diff(body.diff.as_deref().unwrap_or_default())),
         quoted("│", &questions.join("\n")),
         quoted("│", &body.text),
+        ask.agent
+            .iter()
+            .filter(|_| ask.is_only_on_screen())
+            .map(|agent| format!("\n  The plan is on its screen: teamctl peek {agent}"))
+            .collect(),
     ];
     let remedy = match ask.kind {
         AskKind::Question => format!("teamctl answer {id}{}", " \"…\"".repeat(body.questions.len())),

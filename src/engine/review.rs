@@ -37,7 +37,7 @@ pub fn changed_files(project: &Project, review: &Review) -> Result<Vec<FileChang
 fn commit_ranges(project: &Project, review: &Review) -> Vec<(Repository, CommitId, CommitId)> {
     let Some(site) = &review.site else { return Vec::new() };
     let repository = Repository::new(&Git::new(&project.root), site.clone());
-    let mut ranges: Vec<_> = review.commits.iter().map(|commit| (commit.parent(), commit.clone())).collect();
+    let mut ranges = worktree::net_ranges(&repository, &review.commits);
     ranges.extend(review.is_whole_branch.then(|| (site.base.clone(), repository.last_tip())));
     ranges.into_iter().map(|(from, to)| (repository.clone(), from, to)).collect()
 }

@@ -28,6 +28,11 @@ impl Ask {
         }
     }
 
+    /// An agent that cannot write files gives its plan in its reply, which no hook has.
+    pub fn is_only_on_screen(&self) -> bool {
+        self.kind == AskKind::Plan && self.body.text.trim().is_empty()
+    }
+
     /// The rules, with nothing hidden.
     pub fn shown_rules(&self) -> String {
         text::join(self.rules.iter().map(|rule| text::name(rule)))

@@ -95,6 +95,8 @@ mod tests {
         "*",
         "- ",
         "onload=",
+        "[a](",
+        "<https://a>",
     ];
     const TAGS: &str = "p a br hr em strong del code pre ul ol li blockquote table thead tbody tr th td h3 h4 h5 h6";
 
@@ -103,7 +105,7 @@ mod tests {
 
         #[test]
         fn any_text_gives_only_plain_tags(pieces in prop::collection::vec(prop::sample::select(PIECES), 0..40)) {
-            for tag in html(&pieces.concat()).split('<').skip(1) {
+            for tag in html(&pieces.concat()).split('<').skip(1).filter(|tag| !tag.starts_with('/')) {
                 let tag = tag.split_once('>').unwrap().0.trim_matches(['/', ' ']);
                 let (name, attributes) = tag.split_once(' ').unwrap_or((tag, ""));
                 prop_assert!(TAGS.split(' ').any(|known| known == name), "{tag}");

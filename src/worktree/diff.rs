@@ -19,6 +19,27 @@ fn kind(status: &Path) -> FileChangeKind {
     }
 }
 
+/// Pairs of trees whose differences add up to these commits' changes, and to nothing that came between them. There is
+/// one pair, unless someone else has changed a file between two of the commits that change it.
+pub fn net_ranges(repository: &Repository, commits: &[CommitId]) -> Vec<(CommitId, CommitId)> {
+    let mut ranges = Vec::<(CommitId, CommitId)>::new();
+    for commit in commits {
+        match ranges.last_mut().and_then(|(_, to)| Some((applied(repository, commit, to)?, to))) {
+            Some((sum, to)) => *to = sum,
+            None => ranges.push((commit.parent(), commit.clone())),
+        }
+    }
+    ranges
+}
+
+/// The tree with the commit's change made to it, if no file needs merging.
+fn applied(repository: &Repository, commit: &CommitId, tree: &CommitId) -> Option<CommitId> {
+    let scratch = tempfile::tempdir().ok()?;
+    let git = repository.git.with("GIT_INDEX_FILE", scratch.path().join("index"));
+    git.ask(&["read-tree", "-i", "-m", "--aggressive", commit.parent().as_str(), tree.as_str(), commit.as_str()])?;
+    git.ask(&["write-tree"]).map(|tree| tree.as_str().into())
+}
+
 pub fn files_between(repository: &Repository, from: &CommitId, to: &CommitId) -> Result<Vec<FileChange>> {
     let fields = repository.git.paths(&[PLAIN_DIFF, &["-z", "--name-status", from.as_str(), to.as_str()]].concat())?;
     Ok(fields

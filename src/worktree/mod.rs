@@ -12,7 +12,7 @@ mod revert;
 mod supplies;
 mod trees;
 
-pub use diff::{files_between, patches_between};
+pub use diff::{files_between, net_ranges, patches_between};
 pub use git::Git;
 pub use landing::{Staged, Staging};
 pub use repository::{Repository, need_no_hooks, need_usable, new_site, uncommitted};

@@ -1,7 +1,7 @@
 //! What a release has stored must open whole in every later one. The files in `formats/` are never changed:
 //! a new format gets a folder of its own.
 
-use crate::rig::*;
+use crate::rig::{Step, json, *};
 
 fn stored(team: &str, dump: &str) -> Rig {
     let rig = Rig::new(team);
@@ -37,6 +37,25 @@ fn format_1_opens_whole() {
     has(&rig.ok(&["log", "--json"]), &[r#""text":"working","state":"working""#]);
     let retro = rig.ok(&["finish", "--force"]);
     has(&std::fs::read_to_string(retro.trim()).unwrap(), &["| Goal | First goal | Second goal |"]);
+}
+
+#[test]
+fn a_run_that_format_2_left_unfinished_goes_on_to_its_end() {
+    let rig = stored(include_str!("formats/2-unfinished/team.toml"), include_str!("formats/2-unfinished/state.sql"));
+    rig.write("WHITEBOARD.md", include_str!("formats/2-unfinished/WHITEBOARD.md"));
+    rig.write("DISCUSSIONS.md", include_str!("formats/2-unfinished/DISCUSSIONS.md"));
+    has(&rig.ok(&["inbox"]), &["A question for you"]);
+    let done = |task: u32| Step::team("task_done", json!({"task": task, "summary": format!("Did {task}")}));
+    rig.model.script("fe", [Step::write(&rig.path("src/badge.js"), "x").when("Still queued"), done(1)]);
+    rig.model.script("qa", [done(2).when("Task 2 is yours")]);
+    rig.model.script("pm", [Step::team("goal_done", json!({"summary": "Shipped"})).when("Did 2")]);
+    rig.ok(&["up", "-d", "--trust"]);
+    has(
+        &rig.hears("fe", "Still queued").heard,
+        &["Add a badge", "The icon is missing", "Bottom right", "日本語の項目"],
+    );
+    rig.until(|status| status.goal_done);
+    has(&rig.ok(&["diff"]), &["+++ b/src/badge.js"]);
 }
 
 #[test]

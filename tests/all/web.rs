@@ -1,6 +1,9 @@
 //! The web view's main jobs, in headless Chromium.
 
-use crate::rig::{AgentState, Browser, PAIR, Rig, Site, Step, has, json, lacks};
+use crate::{
+    rig::{AgentState, Browser, PAIR, Rig, Site, Step, has, json, lacks},
+    worktrees::{ONE, project},
+};
 use std::{
     io,
     net::{Shutdown, TcpListener, TcpStream},
@@ -57,6 +60,7 @@ fn on_a_phone_asks_are_approved_denied_and_answered_and_an_agent_is_watched() {
     has(&rig.hears("fe", "\"One?\"").new, &["\"One?\"=\"Green\""]);
     browser.click("#ask-5 label", "Red");
     browser.click("#ask-5 label", "Green");
+    browser.click("#ask-5 label:has([type=radio])", "Red");
     browser.fill("#ask-5 [name=own-1]", "Dotted");
     browser.click("#ask-5 button", "Answer");
     has(&rig.hears("fe", "Dotted").new, &["\"Two?\"=\"Red, Green\"", "\"Three?\"=\"Dotted\""]);
@@ -121,6 +125,19 @@ fn a_comment_on_a_line_is_a_correction_and_an_undo_asks_first() {
     ["Tab", "Enter"].into_iter().for_each(|key| browser.press(key));
     has(&rig.hears("fe", "Make it green").new, &["correction", "src/a.js, line 2:", "const colour = 'blue';"]);
     browser.until("!document.querySelector('.comment')");
+
+    // The same in a file that had to be unfolded, and through a reload.
+    browser.run("[...document.querySelectorAll('.file:last-of-type button.n')][1499].click()");
+    browser.write("Half ");
+    rig.until_state("fe", AgentState::Idle);
+    rig.act("fe", [Step::write(&rig.path("src/large <b>.txt"), &(large + "one more\n"))]);
+    browser.until("document.querySelector('#files').textContent.includes('one more')");
+    browser.write("way");
+    browser.open(&site.url("/tasks/1"));
+    let comment = "document.querySelector('.line + .comment')";
+    let kept = browser
+        .until(&format!("{comment} && [{comment}.previousSibling.lastChild.textContent, {comment}.reason.value]"));
+    assert_eq!(kept, json!(["line number 1500", "Half way"]));
 
     browser.click("#undo button", "Undo");
     browser.shows("Would restore src/a.js");
@@ -258,6 +275,40 @@ fn a_japanese_team_has_its_topics_decided_its_run_read_and_a_lesson_applied() {
     has(&rig.read("team.toml"), &["先に測る"]);
     browser.open(&site.url("/runs/1"));
     has(&browser.text(), &["順調", "達成"]);
+    lacks(&browser.text(), &["gantt", "<details>"]);
     assert_eq!(browser.run("document.documentElement.lang"), "ja");
+    is_unharmed(&browser);
+}
+
+#[test]
+fn a_task_that_lands_twice_has_one_diff_and_typing_outlasts_a_list_that_is_reordered() {
+    let rig = project(ONE);
+    rig.up_trusting();
+    rig.give("dev", "dev", "Paint");
+    rig.work("dev", 1, "echo red > src/x");
+    rig.hears("pm", "Task 1 is done");
+    rig.give("dev", "dev", "Between");
+    rig.work("dev", 2, "echo other > src/y");
+    rig.hears("pm", "Task 2 is done");
+    let site = rig.site();
+    let browser = site.browser();
+    browser.open(&site.url("/tasks/1"));
+    browser.fill("#correct-1 input", "Green");
+    browser.press("Enter");
+    browser.write("And more");
+    rig.hears("dev", "Green");
+    rig.work("dev", 1, "echo green > src/x");
+    let lines = "[...document.querySelectorAll('.line:not(.hunk) code')].map((line) => line.textContent).join()";
+    browser.until(&format!("{lines} === 'green'"));
+    assert_eq!(browser.run("document.querySelector('#correct-1 input').value"), "And more");
+    assert_eq!(rig.ok(&["diff", "--task", "1", "--stat"]), "+1  -0  src/x (added)\n1 file, +1 -0\n");
+
+    ["One?", "Two?"].into_iter().for_each(|question| drop(rig.ok(&["topic", "open", question])));
+    browser.open(&site.url("/topics"));
+    browser.fill("#say-1 input", "half ");
+    rig.ok(&["topic", "decide", "2", "So", "--reason", "Why not"]);
+    browser.shows("Why not");
+    browser.write("and half");
+    assert_eq!(browser.run("document.querySelector('#say-1 input').value"), "half and half");
     is_unharmed(&browser);
 }

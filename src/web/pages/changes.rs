@@ -34,6 +34,8 @@ pub fn row(snapshot: &Snapshot, change: &Change) -> Value {
         "at": change.at,
         "by": text::join(change.blame.by.iter().map(|agent| snapshot.title(agent))),
         "task": change.task,
+        // Each run numbers its tasks from 1.
+        "has_task_page": change.run == snapshot.review.run,
         "files": text::join(files),
         "more": change.file_count.saturating_sub(3),
         "is_stray": change.blame.is_stray(),

@@ -6,12 +6,14 @@ use crate::{
     model::{Change, TaskId},
     project::Project,
     text,
-    tree::FilePatch,
     view::Review,
     web::diff,
 };
 use serde_json::{Value, json};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    hash::{DefaultHasher, Hash, Hasher},
+};
 
 /// A file whose diff has more bytes is folded, and so is each that would take the page past the second figure.
 const OPEN_FILE: usize = 16_000;
@@ -25,7 +27,11 @@ pub fn files(project: &Project, review: &Review, only: Option<&str>) -> Result<V
     let patches = review::patches(project, review)?;
     let mut room = OPEN_PAGE;
     let mut files = Vec::new();
-    for (id, patch) in patches.iter().take(MOST_FILES).map(|patch| (id_of(patch), patch)) {
+    // A file can come twice: as it has landed, and with what has been done to it since.
+    let mut times_seen = BTreeMap::<&str, usize>::new();
+    for patch in patches.iter().take(MOST_FILES) {
+        let earlier = *times_seen.entry(&patch.file.path).and_modify(|times| *times += 1).or_default();
+        let id = format!("file-{}", digest((&patch.file.path, earlier)));
         if only.is_some_and(|only| only != id) {
             continue;
         }
@@ -40,6 +46,7 @@ pub fn files(project: &Project, review: &Review, only: Option<&str>) -> Result<V
             "path": text::name(&patch.file.path),
             "renamed_from": patch.renamed_from.as_deref().map(text::name),
             "kind": patch.file.kind,
+        "is_later": earlier > 0,
             "lines": patch.lines,
             "task": task,
             "is_open": is_open,
@@ -52,7 +59,7 @@ pub fn files(project: &Project, review: &Review, only: Option<&str>) -> Result<V
     Ok(json!({
         "takes_comments": files.iter().any(|file| !file["task"].is_null()),
         "files": files,
-        "count": patches.len(),
+        "count": BTreeSet::from_iter(patches.iter().map(|patch| &patch.file.path)).len(),
         "more": patches.len().saturating_sub(MOST_FILES),
         "added": counts().map(|(added, _)| added).sum::<usize>(),
         "removed": counts().map(|(_, removed)| removed).sum::<usize>(),
@@ -64,10 +71,6 @@ fn task_of(review: &Review, path: &str) -> Option<TaskId> {
     let has_file = |change: &&Change| change.files.iter().any(|file| file.path == path);
     let last = || review.changes.iter().rev().filter(has_file).find_map(|change| change.task);
     review.task.as_ref().map(|task| task.id).or_else(last).filter(|_| review.is_current_run)
-}
-
-fn id_of(patch: &FilePatch) -> String {
-    format!("file-{}", digest((&patch.file.path, patch.file.kind as u8)))
 }
 
 fn digest(value: impl Hash) -> String {

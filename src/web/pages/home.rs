@@ -35,6 +35,7 @@ pub fn top(snapshot: &Snapshot, section: &str) -> Value {
     json!({
         "title": title(snapshot),
         "phase": status.phase(),
+    "run": snapshot.review.run,
         "tabs": tabs.map(tab),
         "caption": snapshot.caption,
         "problem": snapshot.problem,
@@ -94,7 +95,9 @@ fn ask_row(snapshot: &Snapshot, ask: &Ask) -> Value {
     json!({
         "id": ask.id,
         "at": ask.at,
-        "kind": ask.kind,
+        "agent": ask.agent,
+    "kind": ask.kind,
+    "is_on_screen": ask.is_only_on_screen(),
         "tool": text::name(&ask.tool),
         "title": ask.agent.as_ref().map(|agent| snapshot.title(agent)),
         "is_subagents": ask.subagent.is_some(),

@@ -199,6 +199,10 @@ impl Address {
             regions.html.insert("files", files.map_or_else(problem, |fields| render("files", fields)));
             shown.files_version = Some(snapshot.files_version);
         }
+        if regions.is_missing {
+            regions.html.insert("files", String::new());
+            shown.files_version = None;
+        }
         shown.version = Some(snapshot.version);
         regions.html.retain(|id, html| shown.html.get(id) != Some(html));
         shown.html.extend(regions.html.clone());

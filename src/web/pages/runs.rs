@@ -35,7 +35,14 @@ pub fn run(project: &Project, id: RunId) -> Result<Option<Value>> {
     let Some(run) = (id.0 as usize).checked_sub(1).and_then(|at| runs.get(at)) else { return Ok(None) };
     let retro = files::read(&project.root.join(&run.archive).join("retro.md"), RETRO_LIMIT)?;
     let merge = run.branch.as_ref().map(|branch| format!("git merge {}", text::quoted(branch)));
-    Ok(Some(json!({"run": row(id, run), "retro": retro, "merge": merge})))
+    Ok(Some(json!({"run": row(id, run), "retro": retro.as_deref().map(without_chart), "merge": merge})))
+}
+
+/// The timeline comes twice: as text, and as the source of a chart that only a code host draws.
+fn without_chart(retro: &str) -> String {
+    let parts =
+        retro.rsplit_once("\n<details>").and_then(|(before, rest)| Some((before, rest.split_once("\n</details>")?.1)));
+    parts.map_or(retro.into(), |(before, after)| format!("{before}{after}"))
 }
 
 fn row(id: RunId, run: &Figures) -> Value {

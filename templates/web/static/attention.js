@@ -13,7 +13,7 @@ let isArmed = true;
 let known = waiting().map(({ key }) => key);
 
 function shownAsks() {
-  return Array.from(document.querySelectorAll(".ask"), (ask) => ask.id).join();
+  return Array.from(document.querySelectorAll(".ask, .need"), (ask) => ask.id).join();
 }
 
 /** @returns {Waiting[]} */
@@ -52,7 +52,8 @@ export function attend() {
 /** @param {boolean} isReady */
 function arm(isReady) {
   isArmed = isReady;
-  for (const button of document.querySelectorAll(".ask button")) button.toggleAttribute("disabled", !isReady);
+  for (const button of document.querySelectorAll(".ask button, .need button"))
+    button.toggleAttribute("disabled", !isReady);
 }
 
 /** @param {Waiting} need */

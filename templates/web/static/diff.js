@@ -1,12 +1,15 @@
 // Unfolding a large file, and commenting on a line.
 
-import { byId, parse, within } from "./dom.js";
+import { byId, morph, parse, within } from "./dom.js";
 import { draftIds, dropDraft, restoreDrafts } from "./drafts.js";
 
 const QUOTED_CHARACTERS = 200;
 
 export function listenToDiffs() {
-  for (const line of draftIds().map(lineOf)) if (line) openComment(line);
+  for (const file of document.querySelectorAll("details.file")) {
+    if (draftIds().some((id) => id.includes(file.id))) file.toggleAttribute("open", true);
+  }
+  reopenComments();
   // This event does not bubble, so it is caught on its way down.
   document.addEventListener("toggle", unfoldOpenFiles, true);
   document.addEventListener("click", (event) => {
@@ -24,17 +27,32 @@ export function listenToDiffs() {
   });
 }
 
-export async function unfoldOpenFiles() {
-  for (const lines of document.querySelectorAll("details[open] > [data-folded]:not([aria-busy])")) {
-    lines.setAttribute("aria-busy", "true");
-    // If this fails, the link is still there to be followed.
-    const page = await fetch(lines.querySelector("a")?.href ?? "")
-      .then((response) => response.text())
-      .catch(() => "");
-    const unfolded = parse(page).querySelector("#files .lines");
-    if (unfolded) lines.replaceWith(unfolded);
-    else lines.removeAttribute("aria-busy");
-  }
+export function unfoldOpenFiles() {
+  for (const lines of document.querySelectorAll("details[open] > [data-folded]:not([aria-busy])")) unfold(lines);
+}
+
+/** @param {Element} lines */
+async function unfold(lines) {
+  const file = lines.parentElement;
+  const { source = "", stamp } = file?.dataset ?? {};
+  lines.setAttribute("aria-busy", "true");
+  // If this fails, it is tried again with the next news.
+  const page = await fetch(source)
+    .then((response) => response.text())
+    .catch(() => "");
+  lines.removeAttribute("aria-busy");
+  const unfolded = parse(page).querySelector("#files .lines");
+  if (!unfolded) return;
+  keepingWhatIsTyped(() => morph(lines, unfolded));
+  reopenComments();
+  if (file?.dataset.stamp === stamp) lines.removeAttribute("data-folded");
+  else unfoldOpenFiles();
+}
+
+/** Those that were being written before a reload. */
+function reopenComments() {
+  const unshown = draftIds().filter((id) => !document.getElementById(id));
+  for (const line of unshown.map(lineOf)) if (line) openComment(line);
 }
 
 /**
@@ -54,7 +72,8 @@ function commentId(line) {
 
 /** @param {string} id A comment's. */
 function lineOf(id) {
-  return Array.from(document.querySelectorAll("#files .line")).find((line) => commentId(line) === id);
+  const file = Array.from(document.querySelectorAll("details.file")).find((file) => id.includes(file.id));
+  return Array.from(file?.querySelectorAll(".line") ?? []).find((line) => commentId(line) === id);
 }
 
 /** @param {Element} line */
@@ -85,18 +104,18 @@ function closeComment(form) {
 }
 
 /**
- * Lets `redraw` replace the diff, and puts back each comment that was being written: under the line of the same number,
- * or else at the top. It still quotes the line that it was begun on.
+ * Lets `redraw` change the page, and puts back the focus and each comment that was being written: under the line of
+ * the same number, or else at the top. It still quotes the line that it was begun on.
  * @param {() => void} redraw
  */
-export function keepingComments(redraw) {
+export function keepingWhatIsTyped(redraw) {
   const comments = Array.from(document.querySelectorAll("form.comment"));
   const focused = document.activeElement;
   redraw();
   for (const comment of comments.filter((comment) => !comment.isConnected)) {
     const line = lineOf(comment.id);
     if (line) line.after(comment);
-    else byId("files").prepend(comment);
-    if (focused instanceof HTMLElement && comment.contains(focused)) focused.focus();
+    else if (byId("files").hasChildNodes()) byId("files").prepend(comment);
   }
+  if (focused instanceof HTMLElement && focused !== document.activeElement) focused.focus({ preventScroll: true });
 }

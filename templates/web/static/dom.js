@@ -85,6 +85,11 @@ function update(old, wanted) {
   }
   // While its stamp is the same, what a script has put into an element stays.
   if (wanted.hasAttribute("data-stamp") && wanted.getAttribute("data-stamp") === old.getAttribute("data-stamp")) return;
+  // Lines that have been unfolded stay until the new ones have been fetched.
+  if (wanted.hasAttribute("data-folded") && old.querySelector(".line")) {
+    old.toggleAttribute("data-folded", true);
+    return;
+  }
   const usersOwn = ["open", "aria-busy"];
   for (const name of new Set([...old.getAttributeNames(), ...wanted.getAttributeNames()])) {
     const value = wanted.getAttribute(name);

@@ -1,5 +1,7 @@
 // What the user has typed and not sent. It is kept for this tab, through a reload or a visit to another page.
 
+import { byId } from "./dom.js";
+
 /**
  * @param {HTMLFormElement} form
  * @returns {Array<HTMLInputElement | HTMLTextAreaElement>}
@@ -10,7 +12,8 @@ function textFields(form) {
 
 /** @param {{id: string}} form */
 function keyOf(form) {
-  return `draft ${location.pathname} ${form.id}`;
+  // Each run numbers its tasks and topics from 1.
+  return `draft ${byId("bar").dataset.run} ${location.pathname} ${form.id}`;
 }
 
 /** @param {HTMLFormElement} form */
@@ -23,6 +26,19 @@ export function saveDraft(form) {
 /** @param {HTMLFormElement} form */
 export function dropDraft(form) {
   sessionStorage.removeItem(keyOf(form));
+}
+
+/**
+ * Returns what takes the form's present texts out of it, once they have been sent. What has been typed since stays.
+ * @param {HTMLFormElement} form
+ */
+export function markAsSent(form) {
+  const sent = new Map(textFields(form).map((field) => [field, field.value]));
+  return () => {
+    for (const [field, text] of sent) if (field.value.startsWith(text)) field.value = field.value.slice(text.length);
+    saveDraft(form);
+    if (textFields(form).every((field) => !field.value)) form.reset();
+  };
 }
 
 /** @returns {string[]} The ids of this page's forms that have a draft. */

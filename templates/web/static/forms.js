@@ -1,7 +1,7 @@
 // Posting a form's operation, after asking where that is called for, and showing what came of it.
 
 import { byId, parse, within } from "./dom.js";
-import { dropDraft, saveDraft } from "./drafts.js";
+import { markAsSent, saveDraft } from "./drafts.js";
 
 /** @typedef {Record<string, unknown>} Operation */
 /** @typedef {{is_done: boolean, text: string, html?: string | null}} Outcome */
@@ -26,6 +26,9 @@ export function listenToForms() {
   document.addEventListener("input", (event) => {
     const form = within(event, "form[data-op]");
     if (form instanceof HTMLFormElement) saveDraft(form);
+    // Where only one answer can be given, the user's own words take the place of a choice.
+    const chosen = within(event, "[type=text]")?.closest("[data-question]")?.querySelector("[type=radio]:checked");
+    if (chosen instanceof HTMLInputElement) chosen.checked = false;
   });
   document.addEventListener("keydown", (event) => {
     const field = event.target;
@@ -52,13 +55,9 @@ function operationOf(form, button) {
 
 /** @param {Element} question */
 function answerTo(question) {
-  const given = Array.from(question.querySelectorAll("input")).filter(
-    (input) => input.checked || input.type === "text",
-  );
-  return given
-    .map((input) => input.value.trim())
-    .filter(Boolean)
-    .join(", ");
+  const inputs = Array.from(question.querySelectorAll("input"));
+  const given = inputs.filter((input) => input.checked || (input.type === "text" && input.value.trim()));
+  return given[0]?.type === "radio" ? given[0].value : given.map((input) => input.value.trim()).join(", ");
 }
 
 /**
@@ -68,13 +67,11 @@ function answerTo(question) {
 async function submit(form, operation) {
   if (form.getAttribute("aria-busy") === "true") return;
   form.setAttribute("aria-busy", "true");
+  const clear = markAsSent(form);
   const isWanted = !form.dataset.confirm || (await confirmed(form, operation));
   const outcome = isWanted ? await post(operation) : null;
   form.removeAttribute("aria-busy");
-  if (outcome?.is_done) {
-    dropDraft(form);
-    form.reset();
-  }
+  if (outcome?.is_done) clear();
   if (outcome?.html) showDialog("", parse(outcome.html), "");
   else if (outcome) toast(outcome);
 }

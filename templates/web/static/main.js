@@ -1,7 +1,7 @@
 // The server makes all the HTML. This keeps it live, and posts its forms.
 
 import { attend, offerNotifications } from "./attention.js";
-import { keepingComments, listenToDiffs, unfoldOpenFiles } from "./diff.js";
+import { keepingWhatIsTyped, listenToDiffs, unfoldOpenFiles } from "./diff.js";
 import { byId, morph, parse, within } from "./dom.js";
 import { restoreDrafts } from "./drafts.js";
 import { listenToForms } from "./forms.js";
@@ -13,7 +13,7 @@ let searchTimer = 0;
 
 const connection = new Connection((news) => {
   if (news.kind === "frame") return drawFrame(news);
-  keepingComments(() => {
+  keepingWhatIsTyped(() => {
     for (const [id, html] of Object.entries(news.html)) morph(byId(id), parse(html));
   });
   restoreDrafts();

@@ -18,7 +18,7 @@ impl Asks {
     /// An ask may go with its agent at any moment.
     pub fn answer(&mut self, rig: &Rig, random: &mut fastrand::Rng) {
         for ask in rig.json(&["asks"]).as_array().unwrap() {
-            let command = ask["input"]["command"].as_str().unwrap();
+            let command = ask["input"]["command"].as_str().unwrap_or_default();
             let verb = if random.bool() || !command.starts_with("touch") { "approve" } else { "deny" };
             match (rig.run(&[verb, &ask["id"].to_string()]).code, verb) {
                 (0, "approve") => self.approved.extend(command.strip_prefix("touch ~/").map(String::from)),
