@@ -184,3 +184,12 @@ fn the_schema_needs_no_project_and_describes_the_keys() {
     assert_eq!(schema["properties"]["team"]["properties"]["language"]["enum"], json!(["en", "ja"]));
     assert_eq!(schema["properties"]["roles"]["additionalProperties"]["properties"]["writes"]["type"], "array");
 }
+
+#[test]
+fn a_package_with_one_test_file_gives_it_to_qa_and_the_lead_is_told_so() {
+    let rig = Rig::new("");
+    rig.write("package.json", r#"{"scripts": {"test": "ava"}}"#);
+    ["index.js", "test.js", "index.test-d.ts"].into_iter().for_each(|name| rig.write(name, ""));
+    rig.run(&["init"]).ends(0, &["QA may edit **/*.test-d.*, **/test.js\n"]);
+    has(&rig.ok(&["prompt", "lead"]), &["Edits files named `*.test-d.*`, files named `test.js`"]);
+}

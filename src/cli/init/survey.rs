@@ -116,9 +116,10 @@ fn test_pattern(path: &Path, is_folder: bool) -> Option<String> {
     }
     let (stem, extension) = name.rsplit_once('.')?;
     match (stem.rsplit_once('.'), extension) {
-        (Some((_, kind @ ("test" | "spec" | "cy"))), _) if SCRIPTS.contains(&extension) => {
+        (Some((_, kind @ ("test" | "test-d" | "spec" | "cy"))), _) if SCRIPTS.contains(&extension) => {
             Some(format!("**/*.{kind}.*"))
         }
+        (None, _) if stem == "test" && SCRIPTS.contains(&extension) => Some(format!("**/{name}")),
         (_, "py") if stem == "tests" || stem == "conftest" => Some(format!("**/{name}")),
         (_, "py") if stem.starts_with("test_") => Some("**/test_*.py".into()),
         (_, "rs") if stem == "tests" || stem == "test" => Some(format!("**/{name}")),
