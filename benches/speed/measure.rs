@@ -35,6 +35,13 @@ pub fn row(cells: impl IntoIterator<Item = String>) {
     println!("| {} |", cells.into_iter().collect::<Vec<_>>().join(" | "));
 }
 
+/// The same measurements on two sizes, side by side.
+pub fn table(titles: [&str; 3], small: Vec<(impl ToString, String)>, large: Vec<(impl ToString, String)>) {
+    row(titles.map(String::from));
+    row(["---"; 3].map(String::from));
+    small.into_iter().zip(large).for_each(|((name, small), (_, large))| row([name.to_string(), small, large]));
+}
+
 /// From the start of the process to its end. It must succeed.
 pub fn time(mut command: Command, input: &str) -> Duration {
     command

@@ -1,7 +1,7 @@
 //! Every command, hook and tool, on a usual team and on one ten times the size.
 
 use crate::{
-    measure::{Mcp, Process, Samples, processes, row, time},
+    measure::{Mcp, Process, Samples, processes, table, time},
     rig::{AgentState, PAIR, Rig, Size, Step, json},
     systems::{Hooks, environment},
 };
@@ -194,8 +194,5 @@ fn measure(times: usize) -> Vec<(String, String)> {
 }
 
 pub fn run() {
-    let (usual, large) = (measure(1), measure(10));
-    row(["Median", "1x", "10x"].map(String::from));
-    row(["---"; 3].map(String::from));
-    usual.into_iter().zip(large).for_each(|((name, usual), (_, large))| row([name, usual, large]));
+    table(["Median", "1x", "10x"], measure(1), measure(10));
 }

@@ -1,7 +1,7 @@
 //! The web view in headless Chromium, on a usual team and on one ten times the size.
 
 use crate::{
-    measure::{Samples, processes, row, time},
+    measure::{Samples, processes, table, time},
     rig::{AgentState, Browser, Rig, Step, json},
     scale::{fill_log, project},
 };
@@ -126,8 +126,5 @@ fn measure(times: usize) -> Vec<(String, String)> {
 }
 
 pub fn run() {
-    let (usual, large) = (measure(1), measure(10));
-    row(["Median", "1x", "10x"].map(String::from));
-    row(["---"; 3].map(String::from));
-    usual.into_iter().zip(large).for_each(|((name, usual), (_, large))| row([name, usual, large]));
+    table(["Median", "1x", "10x"], measure(1), measure(10));
 }

@@ -1,7 +1,7 @@
 //! What checkpoints add to a call, and the commands that show and undo the work, on a small tree and a large one.
 
 use crate::{
-    measure::{Mcp, Samples, row, time},
+    measure::{Mcp, Samples, table, time},
     rig::{Rig, Step, json},
     systems::{Hooks, environment},
 };
@@ -116,8 +116,5 @@ fn measure(files: usize) -> Vec<(&'static str, String)> {
 }
 
 pub fn run() {
-    let (small, large) = (measure(5000), measure(100_000));
-    row(["", "5,000 files", "100,000 files"].map(String::from));
-    row(["---"; 3].map(String::from));
-    small.into_iter().zip(large).for_each(|((name, small), (_, large))| row([name.into(), small, large]));
+    table(["", "5,000 files", "100,000 files"], measure(5000), measure(100_000));
 }

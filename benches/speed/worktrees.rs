@@ -1,7 +1,7 @@
 //! What several agents gain over one, and what a landing costs.
 
 use crate::{
-    measure::{Samples, row, time},
+    measure::{Samples, table, time},
     rig::{AgentState, Rig, Step, json},
     work::repository,
 };
@@ -74,10 +74,7 @@ fn measure(files: usize) -> Vec<(&'static str, String)> {
 }
 
 pub fn run() {
-    let (small, large) = (measure(5000), measure(20_000));
-    row(["", "5,000 files", "20,000 files"].map(String::from));
-    row(["---"; 3].map(String::from));
-    small.into_iter().zip(large).for_each(|((name, small), (_, large))| row([name.into(), small, large]));
+    table(["", "5,000 files", "20,000 files"], measure(5000), measure(20_000));
     let [one, four] = [1, 4].map(|count| twelve_tasks(count).as_secs_f64());
     println!("\nTwelve tasks: {one:.1} s with one agent, {four:.1} s with four, {:.1} times as fast.", one / four);
 }

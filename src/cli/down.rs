@@ -27,7 +27,7 @@ impl Down {
                 let _lock = project.lock()?;
                 let _ = std::fs::remove_file(&project.socket);
                 crate::engine::end_survivors(project);
-                crate::files::remove_leftovers(&project.root);
+                crate::files::remove_unfinished(&project.root);
                 note("The team is not running.");
             }
         }

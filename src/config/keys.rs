@@ -77,7 +77,7 @@ table!(TeamTable {
     goal: Option<Text> = None,
     /// The role that decides, assigns tasks and reports to you.
     lead: Option<Text> = None => Unset::Means("the first role"),
-    /// The language of the boards, prompts and briefings.
+    /// The language of the boards, prompts, briefings and web view.
     language: Language = Language::En,
     /// Entries that are on the board before anyone starts.
     constraints: Vec<Text> = Vec::new(),

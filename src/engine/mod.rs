@@ -76,7 +76,7 @@ impl Engine {
     pub fn open(project: Project, lock: Lock, setup: Setup) -> Result<Self> {
         let mut ledger = Ledger::open(Store::open(&project.database())?, setup.config.clone())?;
         for folder in setup.config.written_folders() {
-            files::remove_leftovers(&folder);
+            files::remove_unfinished(&folder);
         }
         let boards = Boards::recall(ledger.observe());
         let checkpoints = Checkpoints::default();

@@ -16,7 +16,5 @@ pub fn has_survivors(project: &Project) -> bool {
 /// since the processes are also known by their mark.
 pub fn end_survivors(project: &Project) {
     let heads = stored::<SavedAgents>(project).processes().map(|(_, process)| process).collect();
-    let folders = project.launch_folders().read_dir().into_iter().flatten().flatten();
-    let orphans = folders.flat_map(|folder| Leftovers::in_folder(&folder.path()).noted()).collect();
-    Family { heads, mark: project.mark() }.end_with(orphans);
+    Family { heads, mark: project.mark() }.end_with(Leftovers::of_all(&project.launch_folders()));
 }

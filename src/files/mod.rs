@@ -79,12 +79,21 @@ pub fn is_unfinished(name: &OsStr) -> bool {
 }
 
 /// Removes the new files that a killed writer has left in the folder. Nobody else may be writing there.
-pub fn remove_leftovers(folder: &Path) {
+pub fn remove_unfinished(folder: &Path) {
     for file in folder.read_dir().into_iter().flatten().flatten() {
         if is_unfinished(&file.file_name()) {
             let _ = fs::remove_file(file.path());
         }
     }
+}
+
+/// Calls `changed` with the paths of each change in the folders that it is then told to watch. A read is no change.
+pub fn watcher(changed: impl Fn(&[PathBuf]) + Send + 'static) -> notify::Result<notify::RecommendedWatcher> {
+    notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
+        if let Some(event) = event.ok().filter(|event| !event.kind.is_access()) {
+            changed(&event.paths);
+        }
+    })
 }
 
 pub fn make_folder_for(path: &Path) -> Result<()> {

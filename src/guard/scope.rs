@@ -22,8 +22,11 @@ impl Rule {
     fn new(pattern: &str) -> Result<Self, ignore::Error> {
         let (sign, rest) = pattern.trim().strip_prefix('!').map_or(("", pattern.trim()), |rest| ("!", rest));
         let pattern = format!("{sign}{}", rest.strip_prefix("./").map_or(rest.into(), |rest| format!("/{rest}")));
-        let matcher =
-            GitignoreBuilder::new(".").add_line(None, &text::composed(pattern.trim_start_matches('!')))?.build()?;
+        // There, a folder that is made as `TESTS` is the one that everyone else calls `tests`.
+        let matcher = GitignoreBuilder::new(".")
+            .case_insensitive(cfg!(target_os = "macos"))?
+            .add_line(None, &text::composed(pattern.trim_start_matches('!')))?
+            .build()?;
         Ok(Self { pattern, matcher })
     }
 
@@ -51,7 +54,7 @@ impl Rule {
     fn may_reach(&self, folder: &Path) -> bool {
         let anchored = text::composed(&self.anchored());
         let fixed = anchored.split('/').take_while(|part| !part.contains(['*', '?', '[', '{', '\\']));
-        fixed.zip(&*files::composed(folder)).all(|(part, name)| name == part)
+        fixed.zip(&*files::composed(folder)).all(|(part, name)| name.eq_ignore_ascii_case(part))
     }
 }
 

@@ -4,6 +4,7 @@ use super::Link;
 use crate::{
     engine::Subscription,
     error::{Error, Exit, Result},
+    files,
     files::Stamp,
     model::{BoardFile, TEAM_FILE},
     project::Project,
@@ -15,12 +16,15 @@ use std::{
     collections::BTreeSet,
     convert::Infallible,
     path::PathBuf,
-    sync::mpsc::{self, Receiver, SyncSender},
+    sync::mpsc::{self, Receiver},
     time::Duration,
 };
 
 /// A command or an editor writes in several steps, and is given this long for them.
 const STILLNESS: Duration = Duration::from_millis(20);
+
+/// Where a change could be missed, the team is read again after this.
+const RETRY: Duration = Duration::from_secs(2);
 
 /// Shows each update, and each failure to read the team, until `show` fails.
 pub fn follow(project: &Project, mut show: impl FnMut(Result<Update>) -> Result<()>) -> Result<Infallible> {
@@ -49,6 +53,7 @@ pub fn follow(project: &Project, mut show: impl FnMut(Result<Update>) -> Result<
                 Err(error)
             }
         };
+        files.is_complete &= found.is_ok();
         if shown_while_down.as_ref() != Some(&found) {
             show(found.clone())?;
             shown_while_down = Some(found);
@@ -78,31 +83,26 @@ struct WatchedFiles {
     folders: BTreeSet<PathBuf>,
     watcher: Option<RecommendedWatcher>,
     stirred: Receiver<()>,
-    /// Keeps the channel open if the system has refused a watcher.
-    _stir: SyncSender<()>,
+    /// No change can be missed. That is not so if the system has refused a watch, or the cause of an error may be in any file.
+    is_complete: bool,
 }
 
 impl WatchedFiles {
     fn of(project: &Project) -> Self {
         let (stir, stirred) = mpsc::sync_channel(1);
-        let own = stir.clone();
-        let watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
-            if event.is_ok_and(|event| !event.kind.is_access()) {
-                let _ = own.try_send(());
-            }
-        });
+        let watcher = files::watcher(move |_| _ = stir.try_send(()));
         let _ = project.prepare();
         let mut files =
-            Self { stamps: Vec::new(), folders: BTreeSet::new(), watcher: watcher.ok(), stirred, _stir: stir };
+            Self { stamps: Vec::new(), folders: BTreeSet::new(), watcher: watcher.ok(), stirred, is_complete: true };
         files.add([project.socket.clone(), project.root.join(TEAM_FILE)]);
         files
     }
 
     fn add(&mut self, files: [PathBuf; 2]) {
         for file in files {
-            let folder = file.parent().filter(|folder| !self.folders.contains(*folder));
-            if let Some((watcher, folder)) = self.watcher.as_mut().zip(folder) {
-                let _ = watcher.watch(folder, RecursiveMode::NonRecursive);
+            if let Some(folder) = file.parent().filter(|folder| !self.folders.contains(*folder)) {
+                let watched = self.watcher.as_mut().map(|watcher| watcher.watch(folder, RecursiveMode::NonRecursive));
+                self.is_complete &= matches!(watched, Some(Ok(())));
                 self.folders.insert(folder.into());
             }
             let stamp = Stamp::of(&file);
@@ -111,6 +111,9 @@ impl WatchedFiles {
     }
 
     fn await_change(self) {
+        if !self.is_complete {
+            return std::thread::sleep(RETRY);
+        }
         while self.stamps.iter().all(|(file, stamp)| Stamp::of(file) == *stamp) {
             let _ = self.stirred.recv();
             std::thread::sleep(STILLNESS);

@@ -37,7 +37,7 @@ impl Supervisor {
             self.read_meter_at_boundary(agent, launch).await;
         }
         self.read_meter_soon(agent, launch);
-        if !processes::uses_linux_features() && (at_boundary || matches!(report, Report::TurnEnded { .. })) {
+        if !processes::uses_linux_features() && !matches!(report, Report::Usage(_)) {
             let leftovers = self.leftovers_of(agent);
             let _ = spawn_blocking(move || leftovers.note()).await;
         }

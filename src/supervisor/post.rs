@@ -9,12 +9,12 @@ use crate::{
 use std::{collections::BTreeMap, time::Duration};
 use tokio::{
     task::{spawn_blocking, spawn_local},
-    time::timeout,
+    time::{Instant, timeout, timeout_at},
 };
 
 /// How long an inbox may take over one post before the next is tried.
 const POST_PATIENCE: Duration = Duration::from_secs(1);
-/// A diff that takes longer to make is no small one.
+/// For all of a batch's diffs. A hook waits only a little longer for the post.
 const DIFF_PATIENCE: Duration = Duration::from_millis(300);
 
 impl Supervisor {
@@ -26,11 +26,10 @@ impl Supervisor {
         let (supervisor, posting) = (self.clone(), state.agents[agent].posting.clone());
         spawn_local(async move {
             let _turn = posting.lock().await;
-            let mut diffs = BTreeMap::new();
+            let (mut diffs, deadline) = (BTreeMap::new(), Instant::now() + DIFF_PATIENCE);
             for (task, review) in reviews {
                 let project = project.clone();
-                if let Ok(Ok(Ok(made))) =
-                    timeout(DIFF_PATIENCE, spawn_blocking(move || patches(&project, &review))).await
+                if let Ok(Ok(Ok(made))) = timeout_at(deadline, spawn_blocking(move || patches(&project, &review))).await
                 {
                     diffs.insert(task, made);
                 }

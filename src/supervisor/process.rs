@@ -103,8 +103,10 @@ impl Supervisor {
         let token = format!("{}-{}", project.id, uuid::Uuid::new_v4().simple());
         let mark = format!("{}{agent}:{launch}:", project.mark());
         let launch_folder = project.launch_folders().join(agent.as_str());
+        let leftovers = Leftovers::in_folder(&launch_folder);
+        leftovers.forget_shells();
         let recipe = Recipe {
-            shell_preamble: (!processes::uses_linux_features()).then(|| Leftovers::in_folder(&launch_folder).begin()),
+            shell_preamble: (!processes::uses_linux_features()).then(|| leftovers.preamble()),
             claude,
             teamctl,
             root: &folder,

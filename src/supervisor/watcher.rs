@@ -34,8 +34,8 @@ impl Supervisor {
 /// The folders are watched, since most editors replace a file and do not write into it.
 fn watch(files: [PathBuf; 2], saved: mpsc::Sender<()>) -> notify::Result<RecommendedWatcher> {
     let watched = files.clone();
-    let mut watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
-        if event.is_ok_and(|event| !event.kind.is_access() && event.paths.iter().any(|path| watched.contains(path))) {
+    let mut watcher = crate::files::watcher(move |paths| {
+        if paths.iter().any(|path| watched.contains(path)) {
             let _ = saved.try_send(());
         }
     })?;

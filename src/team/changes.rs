@@ -14,7 +14,9 @@ use crate::{
 };
 use std::collections::BTreeSet;
 
+/// A report may bring its diff if it names no more files than this, and is among the first few in its batch.
 const FEW_FILES: usize = 8;
+const MOST_DIFFS: usize = 4;
 
 impl Team {
     /// The run that has begun, or else the last one.
@@ -189,7 +191,7 @@ impl Team {
             }
             _ => None,
         };
-        batch.messages.iter().filter_map(review).take(FEW_FILES).collect()
+        batch.messages.iter().filter_map(review).take(MOST_DIFFS).collect()
     }
 
     /// The run's checks, and its last few changes.

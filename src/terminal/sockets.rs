@@ -17,13 +17,13 @@ impl Ends {
         self.client.ip().to_canonical().is_loopback() || self.client.ip() == self.server.ip()
     }
 
-    /// Whether one of these processes has the client's end.
+    /// Whether one of these processes has the client's end. If that cannot be found out, one may.
     pub fn is_held_by(self, pids: &[u32]) -> bool {
         if pids.is_empty() || !self.is_local() {
             return false;
         }
         if !processes::uses_linux_features() {
-            return self.holders().iter().any(|pid| pids.contains(pid));
+            return self.holders().is_none_or(|holders| holders.iter().any(|pid| pids.contains(pid)));
         }
         let sockets: Vec<_> = self.in_kernel_table().into_iter().map(|(_, socket)| socket).collect();
         let descriptors = pids.iter().flat_map(|pid| fs::read_dir(format!("/proc/{pid}/fd"))).flatten().flatten();
@@ -36,7 +36,7 @@ impl Ends {
         match processes::uses_linux_features() {
             _ if !self.is_local() => false,
             true => self.in_kernel_table().iter().any(|(uid, _)| *uid == own),
-            false => !self.holders().is_empty(),
+            false => self.holders().is_some_and(|holders| !holders.is_empty()),
         }
     }
 
@@ -54,12 +54,12 @@ impl Ends {
     }
 
     /// This user's other processes that use the client's port, as the `lsof` of every macOS lists them.
-    fn holders(self) -> Vec<u32> {
+    fn holders(self) -> Option<Vec<u32>> {
         let user = format!("-u{}", rustix::process::geteuid().as_raw());
         let port = format!("-iTCP:{}", self.client.port());
         let program = if cfg!(target_os = "macos") { "/usr/sbin/lsof" } else { "lsof" };
         let listed = output_within(Command::new(program).args(["-tnP", "-a", &user, &port]), LSOF_PATIENCE);
-        let pids = String::from_utf8_lossy(&listed.map(|listed| listed.stdout).unwrap_or_default()).into_owned();
-        pids.lines().flat_map(str::parse).filter(|pid| *pid != std::process::id()).collect()
+        let pids = String::from_utf8_lossy(&listed.ok()?.stdout).into_owned();
+        Some(pids.lines().flat_map(str::parse).filter(|pid| *pid != std::process::id()).collect())
     }
 }

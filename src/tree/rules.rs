@@ -1,10 +1,11 @@
 //! Which paths git would ignore. A folder that is in no repository has its `.gitignore` files all the same.
 
 use super::git;
-use crate::{files, files::Stamp, text};
+use crate::{files, files::Stamp};
 use ignore::gitignore::{Gitignore, GitignoreBuilder, gitconfig_excludes_path};
 use parking_lot::Mutex;
 use std::{
+    borrow::Cow,
     collections::{BTreeSet, HashMap},
     fs,
     path::{Path, PathBuf},
@@ -40,8 +41,8 @@ impl Level {
             String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned() + "\n"
         };
         let patterns: String = pattern_files.iter().map(content).collect();
-        let mut builder = GitignoreBuilder::new(files::composed(folder));
-        for line in text::composed(&patterns).lines() {
+        let mut builder = GitignoreBuilder::new(as_git_has_it(folder));
+        for line in as_git_has_it(patterns.as_ref()).to_string_lossy().lines() {
             // To git, braces are letters like any other. It passes over a line that is no pattern, too.
             let _ = builder.add_line(None, &line.replace('{', "[{]").replace('}', "[}]"));
         }
@@ -56,9 +57,7 @@ impl Level {
     /// The files that git tracks whatever the patterns say.
     fn tracked(&self) -> &BTreeSet<PathBuf> {
         self.tracked.get_or_init(|| match self.is_top && self.folder.join(".git").exists() {
-            true => {
-                git::tracked_despite_patterns(&self.folder).iter().map(|path| files::composed(path).into()).collect()
-            }
+            true => git::tracked_despite_patterns(&self.folder).iter().map(|path| as_git_has_it(path).into()).collect(),
             false => BTreeSet::new(),
         })
     }
@@ -92,16 +91,21 @@ impl Chain {
     }
 
     fn matches(&self, path: &Path, is_folder: bool) -> bool {
-        let path = files::composed(path);
+        let path = as_git_has_it(path);
         let mut verdicts = self.levels.iter().rev().map(|level| level.matcher.matched(&path, is_folder));
         self.is_ignored || verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
     }
 
     /// For an entry of this folder. A folder is ignored only if all that is in it is.
     pub fn ignores(&self, path: &Path, is_folder: bool) -> bool {
-        let has_tracked = |top: &Arc<Level>| has_any_in(top.tracked(), &files::composed(path));
+        let has_tracked = |top: &Arc<Level>| has_any_in(top.tracked(), &as_git_has_it(path));
         self.matches(path, is_folder) && !self.levels.first().is_some_and(has_tracked)
     }
+}
+
+/// On macOS git composes names. Elsewhere it compares their bytes.
+fn as_git_has_it(path: &Path) -> Cow<'_, Path> {
+    if cfg!(target_os = "macos") { files::composed(path) } else { path.into() }
 }
 
 /// Whether one of the paths is `place`, or is inside it.

@@ -6,11 +6,11 @@ use crate::{
     link::Link,
     model::op::Op,
     text,
-    view::Reply,
+    view::{MessageView, Reply},
 };
 use axum::{Json, extract::State};
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 use std::sync::Arc;
 use tokio::task::spawn_blocking;
 
@@ -38,14 +38,12 @@ fn describe(site: &Site, reply: Result<Reply>) -> Outcome {
         }
         Ok(Reply::Messages(messages)) => {
             let snapshot = site.snapshot();
-            let newest_first = messages.iter().rev();
-            let messages: Vec<_> = newest_first
-                .map(|message| json!({"from": snapshot.title_of(&message.from), "at": message.at, "text": message.translated.as_ref().unwrap_or(&message.text)}))
-                .collect();
-            Outcome {
-                html: Some(site.templates.render(snapshot.status.language, "inbox", json!({"messages": messages}))),
-                ..done
-            }
+            let row = |message: &MessageView| {
+                let text = message.translated.as_ref().unwrap_or(&message.text);
+                json!({"from": snapshot.title_of(&message.from), "at": message.at, "text": text})
+            };
+            let fields = json!({"messages": messages.iter().rev().map(row).collect::<Value>()});
+            Outcome { html: Some(site.templates.render(snapshot.status.language, "inbox", fields)), ..done }
         }
         Ok(_) => done,
         Err(error) => {

@@ -2,6 +2,7 @@
 
 use super::{Site, routes};
 use crate::terminal::{
+    Leftovers,
     processes::{self, Family},
     sockets::Ends,
 };
@@ -49,9 +50,11 @@ impl Peer {
 
     /// An agent can come by the cookie: a browser also sends it to a server that the agent runs on another port.
     pub async fn is_of_team(&self, site: &Site) -> bool {
-        let (ends, mark, supervisor) = (self.ends, site.project.mark(), site.snapshot().status.supervisor_pid);
+        let (ends, project, supervisor) = (self.ends, site.project.clone(), site.snapshot().status.supervisor_pid);
         let look = move || {
-            let team = Family { heads: supervisor.and_then(processes::identify).into_iter().collect(), mark };
+            let mut heads = Leftovers::of_all(&project.launch_folders());
+            heads.extend(supervisor.and_then(processes::identify));
+            let team = Family { heads, mark: project.mark() };
             ends.is_held_by(&team.members().iter().map(|member| member.pid).collect::<Vec<_>>())
         };
         *self.is_of_team.get_or_init(async || spawn_blocking(look).await.unwrap_or(true)).await

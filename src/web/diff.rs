@@ -60,6 +60,11 @@ pub fn rows(diff: &str, takes_comments: bool) -> String {
     html + "</div>"
 }
 
+/// The file that a diff of one file is of.
+pub fn file_name(diff: &str) -> Option<&str> {
+    diff.lines().find_map(|line| line.strip_prefix("+++ "))
+}
+
 fn numbered(diff: &str) -> Vec<Row<'_>> {
     let (mut old, mut new) = (0.., 0..);
     let mut rows = Vec::new();

@@ -14,7 +14,11 @@ mod snapshot;
 
 pub use access::PublicUrl;
 
-use self::{access::Access, render::Templates, snapshot::Snapshot};
+use self::{
+    access::Access,
+    render::Templates,
+    snapshot::{Demo, Snapshot},
+};
 use crate::{
     error::{Error, Result},
     link::follow::follow,
@@ -97,7 +101,9 @@ impl Server {
     /// Returns what sets the demo's label and caption.
     pub fn narrator(&self) -> impl Fn(&str, &str) + use<> {
         let site = self.site.clone();
-        move |label, caption| site.change_snapshot(|snapshot| snapshot.caption = Some([label.into(), caption.into()]))
+        move |label, caption| {
+            site.change_snapshot(|snapshot| snapshot.demo = Some(Demo { label: label.into(), caption: caption.into() }))
+        }
     }
 
     /// Until the process ends.

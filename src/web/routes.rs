@@ -79,8 +79,8 @@ async fn guard(
     let has_key = match (&token, &ticket) {
         _ if !only_reads => false,
         (Some(token), _) => access.is_token(token),
-        (None, Some(ticket)) => peer.is_this_users().await && access.use_ticket(ticket),
-        (None, None) => false,
+        (None, Some(ticket)) if peer.is_this_users().await => access.use_ticket(ticket),
+        (None, _) => false,
     };
     if !has_key && !access.has_cookie(headers) {
         return refuse(StatusCode::UNAUTHORIZED, "link");

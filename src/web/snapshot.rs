@@ -6,6 +6,7 @@ use crate::{
     view::{BoardView, LOG_LENGTH, Review, Status, Update},
 };
 use imbl::Vector;
+use serde::Serialize;
 use std::sync::Arc;
 
 #[derive(Clone, Default)]
@@ -24,8 +25,14 @@ pub struct Snapshot {
     pub log: Vector<LogEntry>,
     /// Why the rest is out of date.
     pub problem: Option<Error>,
-    /// The demo's label, and what it is showing now.
-    pub caption: Option<[String; 2]>,
+    pub demo: Option<Demo>,
+}
+
+#[derive(Clone, Serialize)]
+pub struct Demo {
+    pub label: String,
+    /// What it is showing now.
+    pub caption: String,
 }
 
 impl Snapshot {

@@ -24,8 +24,9 @@ fn kind(status: &Path) -> FileChangeKind {
 pub fn net_ranges(repository: &Repository, commits: &[CommitId]) -> Vec<(CommitId, CommitId)> {
     let mut ranges = Vec::<(CommitId, CommitId)>::new();
     for commit in commits {
-        match ranges.last_mut().and_then(|(_, to)| Some((applied(repository, commit, to)?, to))) {
-            Some((sum, to)) => *to = sum,
+        let sum = ranges.last().and_then(|(_, tree)| applied(repository, commit, tree));
+        match ranges.last_mut().zip(sum) {
+            Some(((_, tree), sum)) => *tree = sum,
             None => ranges.push((commit.parent(), commit.clone())),
         }
     }

@@ -3,7 +3,7 @@
 //! On Linux, `TEAMCTL_TEST_PORTABLE` takes the subreaper away, and `env -i` stands in for a hidden environment.
 
 use crate::{
-    rig::{PAIR, Rig, Run, SOLO, Step, has, is_running, lacks},
+    rig::{PAIR, Rig, Run, SOLO, Step, has, is_running, signal},
     worktrees::{ONE, project},
 };
 use teamctl::terminal::processes::PORTABLE_VARIABLE;
@@ -41,6 +41,16 @@ fn with_no_subreaper_and_no_mark_what_a_shell_or_a_check_leaves_is_still_ended()
         end();
         assert!(!is_running(left));
     }
+    // A command that is still running when its agent is killed.
+    up();
+    rig.sh("mkfifo ~/begun");
+    rig.executable("leave", &format!("{LEAVE}; echo > ~/begun; exec env -i /bin/sleep 600"));
+    rig.busy("pm", Step::bash(&script)).open();
+    rig.sh("cat ~/begun");
+    let (left, before) = (last_left(), rig.agent("pm").pid);
+    signal(before.unwrap(), rustix::process::Signal::KILL);
+    rig.until_agent("pm", |pm| pm.ready && pm.pid != before);
+    assert!(!is_running(left));
     assert_eq!(bystander.try_wait().unwrap(), None);
     bystander.kill().and_then(|()| bystander.wait()).unwrap();
 }
@@ -61,7 +71,8 @@ fn another_spelling_of_a_name_gets_round_no_scope_and_loses_no_file() {
     [first, second].iter().for_each(|request| has(&request.new, &["outside what your role may edit"]));
     assert!(!rig.path("tests/new").exists());
     rig.act("fe", [Step::bash("mv Readme README; echo b | tee -a ヒ\u{3099}ルト\u{3099}/a")]);
-    lacks(&rig.ok(&["diff"]), &["+b"]);
+    // Only on macOS does git take the two for one name.
+    assert_eq!(rig.ok(&["diff"]).contains("\n+b\n"), cfg!(not(target_os = "macos")));
     rig.ok(&["undo", "--run"]);
     assert_eq!(rig.sh("ls | grep -i readme; cat Readme"), "Readme\nmine\n");
 }

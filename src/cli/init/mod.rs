@@ -23,7 +23,7 @@ pub struct Init {
     /// Which team to start from; by default `trio` for a project with no UI, and otherwise `web`
     #[arg(long, value_name = "P", ignore_case = true)]
     preset: Option<Preset>,
-    /// Of the boards, prompts and briefings
+    /// Of the boards, prompts, briefings and web view
     #[arg(long, value_name = "L", default_value = "en", ignore_case = true)]
     language: Language,
 }

@@ -53,7 +53,7 @@ pub fn check(check: &Check) -> Value {
             "command": result.command,
             "is_green": result.is_green(),
             "status": if let ExitCause::Status(status) = result.end { Some(status) } else { None },
-        "ending": result.ending(),
+            "ending": result.ending(),
             "seconds": result.seconds,
             "output": result.output,
         })

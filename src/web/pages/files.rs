@@ -46,7 +46,7 @@ pub fn files(project: &Project, review: &Review, only: Option<&str>) -> Result<V
             "path": text::name(&patch.file.path),
             "renamed_from": patch.renamed_from.as_deref().map(text::name),
             "kind": patch.file.kind,
-        "is_later": earlier > 0,
+            "is_later": earlier > 0,
             "lines": patch.lines,
             "task": task,
             "is_open": is_open,

@@ -30,14 +30,17 @@ pub fn top(snapshot: &Snapshot, section: &str) -> Value {
         ("log", 0),
         ("runs", status.lessons),
     ];
-    let tab = |(name, count)| json!({"name": name, "path": if name == "home" { "" } else { name }, "count": count, "is_open": name == section});
+    let tab = |(name, count)| {
+        let path = if name == "home" { "" } else { name };
+        json!({"name": name, "path": path, "count": count, "is_open": name == section})
+    };
     let notice = |need: &NeedView| json!({"key": format!("{:?}{}", need.ask, need.line()), "text": need.line()});
     json!({
         "title": title(snapshot),
         "phase": status.phase(),
-    "run": snapshot.review.run,
+        "run": snapshot.review.run,
         "tabs": tabs.map(tab),
-        "caption": snapshot.caption,
+        "demo": snapshot.demo,
         "problem": snapshot.problem,
         "waiting": Value::from_iter(status.needs.iter().map(notice)).to_string(),
     })
@@ -96,14 +99,13 @@ fn ask_row(snapshot: &Snapshot, ask: &Ask) -> Value {
         "id": ask.id,
         "at": ask.at,
         "agent": ask.agent,
-    "kind": ask.kind,
-    "is_on_screen": ask.is_only_on_screen(),
+        "kind": ask.kind,
+        "is_on_screen": ask.is_only_on_screen(),
         "tool": text::name(&ask.tool),
         "title": ask.agent.as_ref().map(|agent| snapshot.title(agent)),
         "is_subagents": ask.subagent.is_some(),
         "body": ask.body,
-        // The heading of an edit's diff is what names its file.
-        "file": ask.body.diff.as_ref().and_then(|diff| diff.lines().find_map(|line| line.strip_prefix("+++ "))),
+        "file": ask.body.diff.as_deref().and_then(diff::file_name),
         "rows": ask.body.diff.as_ref().map(|diff| diff::rows(diff, false)),
         "is_one_choice": matches!(&ask.body.questions[..], [only] if !only.takes_several),
         "rules": ask.shown_rules(),

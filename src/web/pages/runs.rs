@@ -20,7 +20,7 @@ pub fn runs(project: &Project) -> Result<Value> {
     let lessons: Vec<LessonView> = link.ask(op::Lessons {})?;
     let lesson = |lesson: &LessonView| {
         let mut row = json!(lesson);
-        row["file"] = json!(lesson.diff.lines().find_map(|line| line.strip_prefix("+++ ")));
+        row["file"] = json!(diff::file_name(&lesson.diff));
         row["rows"] = diff::rows(&lesson.diff, false).into();
         row
     };
@@ -48,7 +48,7 @@ fn without_chart(retro: &str) -> String {
 fn row(id: RunId, run: &Figures) -> Value {
     let mut row = json!(run);
     row["id"] = json!(id);
-    row["outcome"] = run.outcome().replace(' ', "_").into();
+    row["outcome"] = run.met.map_or("no_report", |met| if met { "met" } else { "not_met" }).into();
     row["took"] = text::span(run.ended.duration_since(run.started)).into();
     row
 }
