@@ -39,7 +39,8 @@ impl Team {
     /// Landings and checks use the same tree, so one is made at a time.
     pub(super) fn next_landing_step(&self) -> Option<Due<Step>> {
         let tree = TreeName::from(&self.workspace.queue().first()?.owner);
-        let may_start = self.running && !self.checks.is_running() && self.workspace.step_of(&tree).is_none();
+        let is_ready = self.workspace.step_of(&tree).is_none() && !self.workspace.has_other_work(&tree);
+        let may_start = self.running && !self.checks.is_running() && is_ready;
         self.workspace.next_landing().filter(|_| may_start).map(|at| (at, Step::Land))
     }
 

@@ -181,6 +181,23 @@ fn the_work_of_a_cancelled_task_is_kept_and_does_not_land_with_the_next() {
 }
 
 #[test]
+fn nor_does_it_land_if_a_call_keeps_it_in_the_tree_until_the_next_is_reported() {
+    let rig = project(ONE);
+    rig.up_trusting();
+    rig.give("dev", "dev", "Add x");
+    rig.sh("mkfifo ~/begun ~/gate");
+    rig.busy("dev", Step::bash("echo x > src/x; echo > ~/begun; cat ~/gate")).open();
+    rig.sh("cat ~/begun");
+    for command in ["task cancel 1", "task assign dev Nothing", "task done 2"] {
+        rig.ok(&command.split(' ').collect::<Vec<_>>());
+    }
+    assert_eq!(rig.status().queue[0].step, None);
+    rig.sh("echo > ~/gate");
+    has(&rig.hears("pm", "Task 2 is done").new, &["changed no file"]);
+    assert_eq!(rig.sh(&format!("git show {}-task-1:src/x", rig.status().branch.unwrap())), "x\n");
+}
+
+#[test]
 fn git_is_free_in_a_tree_but_for_what_is_shared() {
     let rig = project(TWO);
     rig.write("WHITEBOARD.md", "# Whiteboard\n\nAn old rule\n");

@@ -120,6 +120,11 @@ impl Workspace {
         self.wishes.get(name).is_none() && !self.trees.contains_key(name)
     }
 
+    /// It still has the work of a task that has been cancelled or handed over.
+    pub fn has_other_work(&self, name: &TreeName) -> bool {
+        self.wishes.get(name).is_some_and(|wish| wish.shelve.is_some() || wish.release)
+    }
+
     pub fn step_of(&self, name: &TreeName) -> Option<&str> {
         if let TreeState::Busy { step, .. } = self.trees.get(name)? { Some(step) } else { None }
     }

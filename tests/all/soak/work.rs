@@ -107,13 +107,13 @@ impl MergeQueue {
 
 impl Work for MergeQueue {
     fn take_a_step(&mut self, rig: &Rig, _: &str, round: usize) {
-        if !self.settle(rig) {
+        // A cancelled task's work is put away only between FE's calls, and with it whatever else is in the tree.
+        if !self.settle(rig) || !rig.sh_in("fe", "grep -ls Fails work-* || true").is_empty() {
             return;
         }
         let text = format!("Add {round}");
         rig.ok(&["task", "assign", "fe", &text]);
         let id = rig.json(&["task"]).as_array().unwrap().last().unwrap()["id"].as_u64().unwrap();
-        // Its tree has been brought up to the tip by the time that it hears.
         rig.run(&["up", "-d"]);
         rig.until(|status| status.agent("fe").is_some_and(|fe| !fe.detail.contains("worktree")));
         let fate = if round.is_multiple_of(5) { Fate::FailsItsCheck } else { Fate::Lands };
