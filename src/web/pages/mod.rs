@@ -155,25 +155,26 @@ impl Address {
         }
     }
 
-    /// A template's name and its fields.
-    fn content(&self, site: &Site, snapshot: &Snapshot, shown: &mut Shown) -> Result<(&'static str, Value)> {
+    /// A template's name and its fields, if there is such a page.
+    fn content(&self, site: &Site, snapshot: &Snapshot, shown: &mut Shown) -> Result<Option<(&'static str, Value)>> {
         let (project, parameters) = (&site.project, &self.parameters);
-        let review = self.selection().ok_or_else(missing).and_then(|what| shown.review(site, snapshot, what));
-        Ok(match self.page {
-            Page::Home => ("home", home::home(snapshot)),
-            Page::Agent(_) => ("agent", home::agent(snapshot, self.agent(snapshot).ok_or_else(missing)?)),
-            Page::Board => ("board", board::board(snapshot, parameters)),
-            Page::Topics => ("topics", board::topics(snapshot, parameters)),
-            Page::Topic(id) => ("topic", board::topic(snapshot, id).ok_or_else(missing)?),
-            Page::Tasks => ("tasks", tasks::tasks(snapshot, parameters)),
-            Page::Task(_) => ("task", tasks::task(snapshot, review?).ok_or_else(missing)?),
-            Page::Changes => ("changes", changes::changes(snapshot, review?, parameters)),
-            Page::Change(_) => ("change", changes::change(snapshot, review?).ok_or_else(missing)?),
-            Page::Log => ("log", log::log(snapshot, parameters)),
-            Page::Runs => ("runs", runs::runs(project)?),
-            Page::Run(id) => ("run", runs::run(project, id)?.ok_or_else(missing)?),
-            Page::Unknown => return Err(missing()),
-        })
+        let review = self.selection().map(|what| shown.review(site, snapshot, what)).transpose()?;
+        let (name, fields) = match self.page {
+            Page::Home => ("home", Some(home::home(snapshot))),
+            Page::Agent(_) => ("agent", self.agent(snapshot).map(|agent| home::agent(snapshot, agent))),
+            Page::Board => ("board", Some(board::board(snapshot, parameters))),
+            Page::Topics => ("topics", Some(board::topics(snapshot, parameters))),
+            Page::Topic(id) => ("topic", board::topic(snapshot, id)),
+            Page::Tasks => ("tasks", Some(tasks::tasks(snapshot, parameters))),
+            Page::Task(_) => ("task", review.and_then(|review| tasks::task(snapshot, review))),
+            Page::Changes => ("changes", review.map(|review| changes::changes(snapshot, review, parameters))),
+            Page::Change(_) => ("change", review.and_then(|review| changes::change(snapshot, review))),
+            Page::Log => ("log", Some(log::log(snapshot, parameters))),
+            Page::Runs => ("runs", Some(runs::runs(project)?)),
+            Page::Run(id) => ("run", runs::run(project, id)?),
+            Page::Unknown => return Ok(None),
+        };
+        Ok(fields.map(|fields| (name, fields)))
     }
 
     /// The regions that differ from what has been shown.
@@ -189,9 +190,14 @@ impl Address {
         };
         let problem = |error: Error| render("problem", json!({"error": error.translated.as_deref().unwrap_or(&error)}));
         let content = self.content(site, snapshot, shown);
-        regions.is_missing = content.is_err();
+        regions.is_missing = !matches!(content, Ok(Some(_)));
+        let content = match content {
+            Ok(Some((name, fields))) => render(name, fields),
+            Ok(None) => render("problem", json!({"error": null})),
+            Err(error) => problem(error),
+        };
         regions.html.insert("top", render("top", home::top(snapshot, self.section())));
-        regions.html.insert("content", content.map_or_else(problem, |(name, fields)| render(name, fields)));
+        regions.html.insert("content", content);
         let has_new_diff = shown.files_version != Some(snapshot.files_version) && !regions.is_missing;
         if let Some(what) = self.selection().filter(|_| has_new_diff) {
             let only = self.parameters.file.as_deref();
@@ -225,9 +231,4 @@ impl Address {
         let status = if regions.is_missing { StatusCode::NOT_FOUND } else { StatusCode::OK };
         (status, site.templates.render(snapshot.status.language, "document", fields))
     }
-}
-
-/// The template has the words for it.
-fn missing() -> Error {
-    Error::new("", "")
 }
