@@ -62,7 +62,11 @@ fn check_live_proves_each_mechanism() {
 fn in_a_browser_the_demo_says_what_is_scripted_and_leaves_nothing_running() {
     let rig = Rig::new("");
     let mut site = Site::of(rig.teamctl(&["demo", "--web", "--dir", "show"]));
-    has(&site.browser().shows("The lead posts the constraints"), &["scripted model", "Designer", "Show a badge"]);
+    // The story goes on while Chromium starts, so any of its captions may be the first to be seen.
+    let page = site.browser().shows("scripted model");
+    has(&page, &["Designer", "Show a badge"]);
+    let caption = page.lines().find_map(|line| line.strip_prefix("DEMO · scripted model"));
+    assert!(caption.is_some_and(|caption| caption.ends_with('.')), "{page}");
     signal(site.process.id(), rustix::process::Signal::INT);
     assert!(site.process.wait().unwrap().success());
     rig.sh("! pgrep -f \"$PWD/sho[w]\"");
