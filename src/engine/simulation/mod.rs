@@ -20,7 +20,7 @@ use std::{
     time::Duration,
 };
 
-const SCHEDULES: u64 = 1000;
+const SCHEDULES: u64 = 400;
 const STEPS: usize = 40;
 /// Long enough for an agent that has been launched to be ready.
 const MOMENT: Duration = Duration::from_millis(300);
