@@ -143,7 +143,7 @@ fn a_comment_on_a_line_is_a_correction_and_an_undo_asks_first() {
     browser.shows("Would restore src/a.js");
     browser.press("Escape");
     browser.click("#undo:not([aria-busy]) button", "Undo");
-    browser.until("document.querySelector('dialog').open");
+    browser.until("document.querySelector('dialog[open]')");
     assert_ne!(rig.read("src/a.js"), old);
     browser.click("dialog button", "Undo");
     browser.shows("Restored src/a.js");
@@ -310,5 +310,36 @@ fn a_task_that_lands_twice_has_one_diff_and_typing_outlasts_a_list_that_is_reord
     browser.shows("Why not");
     browser.write("and half");
     assert_eq!(browser.run("document.querySelector('#say-1 input').value"), "half and half");
+    is_unharmed(&browser);
+}
+
+#[test]
+fn each_answer_in_a_dialog_is_to_its_own_question() {
+    let rig = Rig::new(PAIR);
+    for entry in ["One", "Two", "Three", "Four"] {
+        rig.ok(&["board", "add", entry]);
+    }
+    let site = rig.site();
+    let browser = site.browser();
+    browser.open(&site.url("/board"));
+    let retire = |entry| format!("document.querySelector('#entry-{entry} button').click();");
+    let say = |answer| format!("[...document.querySelectorAll('dialog[open] [value={answer:?}]')].at(-1).click();");
+    let entries_are = |wanted: &str| {
+        browser
+            .until(&format!("[...document.querySelectorAll('.entry')].map((entry) => entry.id).join() === '{wanted}'"))
+    };
+
+    // A browser tells of a dialog's closing a moment later, when the next may be open already.
+    browser.run(&[retire(1), say(""), retire(2)].concat());
+    browser.until("!document.querySelector('#entry-1 [aria-busy]')");
+    browser.click("dialog button", "Retire");
+    entries_are("entry-4,entry-3,entry-1");
+
+    // A question can open over another, as an undo's does when its dry run is slow.
+    browser.run(&[retire(3), retire(4), say("yes")].concat());
+    entries_are("entry-3,entry-1");
+    browser.press("Escape");
+    browser.until("!document.querySelector('dialog[open], [aria-busy]')");
+    has(&rig.read("WHITEBOARD.md"), &["One", "Three"]);
     is_unharmed(&browser);
 }

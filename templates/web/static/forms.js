@@ -91,22 +91,28 @@ async function confirmed(form, operation) {
 }
 
 /**
+ * Each question has a dialog of its own, so that no answer can be taken for another's.
  * @param {string} title
  * @param {Node} body
  * @param {string} verb On the button that says yes. With none, there is no such button.
  * @returns {Promise<boolean>}
  */
 function showDialog(title, body, verb) {
-  const dialog = /** @type {HTMLDialogElement} */ (byId("dialog"));
-  byId("dialog-title").textContent = title;
-  byId("dialog-body").replaceChildren(body);
-  byId("dialog-yes").textContent = verb;
-  byId("dialog-yes").hidden = !verb;
-  dialog.returnValue = "";
+  const dialog = /** @type {HTMLDialogElement} */ (parse(byId("dialog").innerHTML).firstElementChild);
+  dialog.querySelector("h2")?.append(title);
+  dialog.querySelector(".body")?.append(body);
+  dialog.ariaLabel = dialog.querySelector("h2:not(:empty)")?.textContent ?? null;
+  const yes = dialog.querySelector("[value=yes]");
+  if (verb) yes?.append(verb);
+  else yes?.remove();
+  document.body.append(dialog);
   dialog.showModal();
   dialog.scrollTop = 0;
   return new Promise((answer) => {
-    dialog.addEventListener("close", () => answer(dialog.returnValue === "yes"), { once: true });
+    dialog.addEventListener("close", () => {
+      dialog.remove();
+      answer(dialog.returnValue === "yes");
+    });
   });
 }
 
