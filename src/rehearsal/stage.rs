@@ -98,6 +98,8 @@ impl Stage {
             ("LANG", "C.UTF-8"),
             ("SHELL", "/bin/bash"),
             ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
+            // Or each new HOME has it log in to GitHub with the user's SSH key, and clone a catalogue of plugins.
+            ("CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL", "1"),
             ("CLAUDE_CODE_MAX_RETRIES", "0"),
             ("DISABLE_AUTOUPDATER", "1"),
         ]);

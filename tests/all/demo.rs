@@ -10,7 +10,11 @@ fn the_demo_plays_its_whole_story_in_both_languages() {
     ];
     for (language, decision, stalls) in words {
         let rig = Rig::new("");
-        let events = rig.run(&["demo", "--dir", "show", "--language", language]).ends(0, &["show"]).out;
+        rig.executable("ssh", "touch \"$0.ran\"; exit 1");
+        let mut demo = rig.teamctl(&["demo", "--dir", "show", "--language", language]);
+        demo.env("PATH", format!("{}:{}", rig.home.display(), std::env::var("PATH").unwrap()));
+        let events = Run::of(demo, "").ends(0, &["show"]).out;
+        assert!(!rig.home.join("ssh.ran").exists(), "the demo has used the user's SSH key");
         has(
             &events,
             &[
