@@ -69,6 +69,14 @@ fn measure(times: usize) -> Vec<(String, String)> {
             command(&format!("{verb} N"), first + round)
         });
     }
+    put("`answer N Red`", 5, &mut |round| {
+        let options = json!([{"label": "Red", "description": "Warm"}, {"label": "Blue", "description": "Cool"}]);
+        let question = json!({"question": "Which?", "header": "Colour", "options": options, "multiSelect": false});
+        rig.until_state("fe", AgentState::Idle);
+        rig.busy("fe", Step::tool("AskUserQuestion", json!({"questions": [question]}))).open();
+        rig.until(|status| status.needs.iter().any(|need| need.ask.is_some()));
+        command("answer N Red", 10 + round)
+    });
     rig.until_state("fe", AgentState::Idle);
     // Paused, the agents are woken by nothing that follows, and leave the processor to what is being timed.
     rig.ok(&["pause"]);
