@@ -60,6 +60,11 @@ impl Error {
         Self::new(format!("cannot {verb} {}: {error}", path.display()), hint)
     }
 
+    /// In the team's language, where it has been put into that.
+    pub fn localised(&self) -> &Self {
+        self.translated.as_deref().unwrap_or(self)
+    }
+
     pub fn exit(self, exit: Exit) -> Self {
         Self { exit, ..self }
     }

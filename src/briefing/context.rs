@@ -28,7 +28,7 @@ impl Renderer {
         let mut parts: Vec<_> =
             refusals.iter().take(3).map(|refusal| format!("[teamctl] {}", self.say(refusal))).collect();
         let room = |parts: &[String]| limit.saturating_sub(parts.iter().map(|part| length(part) + 2).sum());
-        parts.extend(digest.roster.then(|| self.roster_news(limit / 4)));
+        parts.extend(digest.roster.then(|| self.roster_news(digest.is_for_lead, limit / 4)));
         let briefing = digest.briefing.as_ref().map(|briefing| self.briefing(briefing, room(&parts)));
         let overflow = briefing.as_ref().map(|briefing| briefing.overflow.clone()).unwrap_or_default();
         parts.extend(briefing.map(|briefing| briefing.text));
@@ -66,9 +66,12 @@ impl Renderer {
         self.render("line.halted", json!({}))
     }
 
-    fn roster_news(&self, limit: usize) -> String {
-        let items: Vec<_> =
-            self.roster(str::to_owned).into_iter().map(|member| (0, self.render("line.role", member))).collect();
+    fn roster_news(&self, is_for_lead: bool, limit: usize) -> String {
+        let line = |mut member: Value| {
+            member["is_lead"] = is_for_lead.into();
+            (0, self.render("line.role", member))
+        };
+        let items: Vec<_> = self.roster(str::to_owned).into_iter().map(line).collect();
         self.fitted("line.roster", [List::of(items, 1)], limit, |[list]| json!({"list": list}))
     }
 

@@ -251,9 +251,12 @@ impl Config {
         keys.into_iter().filter(|(_, differs)| *differs).map(|(key, _)| key.into()).collect()
     }
 
-    pub fn same_roster(&self, other: &Self) -> bool {
-        let member =
-            |role: &Role| (role.agents.clone(), role.title.clone(), role.duty.clone(), role.depends_on.clone());
+    /// Only the lead's roster says what each role may edit and run.
+    pub fn same_roster_for(&self, other: &Self, agent: &AgentName) -> bool {
+        let member = |role: &Role| {
+            let rights = (*agent == other.lead).then(|| (role.writes.clone(), role.profile.allow.clone()));
+            (role.agents.clone(), role.title.clone(), role.duty.clone(), role.depends_on.clone(), rights)
+        };
         self.roles.iter().map(member).eq(other.roles.iter().map(member))
     }
 

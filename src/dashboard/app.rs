@@ -8,7 +8,9 @@ use crate::{
         Size, Task, Time, Topic, TopicId, op::Op,
     },
     text,
-    view::{AgentStatus, BoardView, Caption, LOG_LENGTH, MessageView, NeedView, Reply, Review, Status, Update},
+    view::{
+        AgentStatus, BoardView, Caption, LOG_LENGTH, MessageView, NeedView, RebriefKind, Reply, Review, Status, Update,
+    },
 };
 use ratatui::layout::Rect;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
@@ -66,7 +68,7 @@ pub enum Mode {
 #[derive(Clone, Debug)]
 pub enum Question {
     Message(AgentName),
-    Note(AgentName),
+    Note(AgentName, Option<RebriefKind>),
     Task(AgentName),
     Entry,
     Decision(TopicId),
@@ -233,8 +235,8 @@ impl App {
             _ => {}
         }
         if let Some(board) = board {
-            self.seen.get_or_insert(board.revision);
-            self.board = board;
+            board.apply_to(&mut self.board);
+            self.seen.get_or_insert(self.board.revision);
         }
         if let Some((topics, tasks)) = work {
             self.topics = topics;

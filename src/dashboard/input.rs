@@ -7,7 +7,7 @@ use super::{
 use crate::{
     model::{Modes, Selection, op, op::Op},
     text,
-    view::{NeedView, Remedy},
+    view::{NeedView, RebriefKind, Remedy},
 };
 use crossterm::event::{
     Event as Input, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
@@ -48,7 +48,14 @@ impl Question {
     pub fn label(&self) -> String {
         match self {
             Self::Message(agent) => format!("Message to {agent}"),
-            Self::Note(agent) => format!("Re-brief {agent}, with a note if you like"),
+            Self::Note(agent, kind) => {
+                let verb = match kind {
+                    None => "Re-brief",
+                    Some(RebriefKind::Interrupt) => "Interrupt and re-brief",
+                    Some(RebriefKind::Fresh) => "Start a new conversation for",
+                };
+                format!("{verb} {agent}, with a note if you like")
+            }
             Self::Task(agent) => format!("Task for {agent}"),
             Self::Entry => "New entry".into(),
             Self::Decision(topic) => format!("Decision on topic {topic}"),
@@ -120,9 +127,13 @@ impl App {
     fn answer(&mut self, question: Question, text: &str) -> Option<Command> {
         let text = text.trim().to_owned();
         Some(Command::Ask(match question {
-            Question::Note(agent) => {
-                op::Rebrief { agent: agent.to_string(), note: Some(text), interrupt: false, fresh: false }.into()
+            Question::Note(agent, kind) => op::Rebrief {
+                agent: agent.to_string(),
+                note: Some(text),
+                interrupt: kind == Some(RebriefKind::Interrupt),
+                fresh: kind == Some(RebriefKind::Fresh),
             }
+            .into(),
             // The decision is kept until it has a reason.
             Question::Reason(..) if text.is_empty() => return self.ask(question),
             _ if text.is_empty() => return None,
@@ -195,7 +206,7 @@ impl App {
             KeyCode::Char('i') => return Some(Command::Ask(op::Inbox { all: true }.into())),
             KeyCode::Char('m') => return self.ask(Question::Message(agent?)),
             KeyCode::Char('t') => return self.ask(Question::Task(agent?)),
-            KeyCode::Char('b') => return self.ask(Question::Note(agent?)),
+            KeyCode::Char('b') => return self.ask(Question::Note(agent?, None)),
             KeyCode::Char('a') => return self.ask(Question::Entry),
             KeyCode::Char('r') => {
                 return self
@@ -256,7 +267,7 @@ impl App {
     fn attend_to(&mut self, need: usize) -> Option<Command> {
         let need = self.status.needs.get(need)?.clone();
         self.attended = Some(need.clone());
-        let NeedView { agent, remedy, ask, .. } = need;
+        let NeedView { agent, remedy, ask, rebrief, .. } = need;
         if let Some(wanted) = ask {
             self.put_aside = self.asks.iter().map(|ask| ask.id).filter(|id| *id < wanted).collect();
         }
@@ -268,7 +279,7 @@ impl App {
             Remedy::Attach => self.start_typing(),
             Remedy::Inbox => return self.browse(KeyCode::Char('i')),
             Remedy::Restart => return self.browse(KeyCode::Char('r')),
-            Remedy::Rebrief => return self.browse(KeyCode::Char('b')),
+            Remedy::Rebrief => return self.ask(Question::Note(self.agent()?.name.clone(), rebrief)),
             Remedy::Send => return self.browse(KeyCode::Char('m')),
             Remedy::Resume | Remedy::Approve | Remedy::Answer => {}
         }

@@ -21,6 +21,10 @@ pub fn encode(key: KeyEvent, modes: &Modes) -> Vec<u8> {
         _ => format!("{}{c}", if alt { "\x1b" } else { "" }),
     };
     let bytes = match key.code {
+        // Without the kitty protocol, these three are reported as the digits that send the same bytes.
+        KeyCode::Char('5') if control => character(']'),
+        KeyCode::Char('6') if control => character('^'),
+        KeyCode::Char('7') if control => character('_'),
         KeyCode::Char(c) => character(c),
         KeyCode::Enter => character('\r'),
         KeyCode::Tab => character('\t'),

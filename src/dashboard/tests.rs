@@ -1,4 +1,4 @@
-use super::{app::*, draw::draw};
+use super::{app::*, draw::draw, keys};
 use crate::{model::*, view::*};
 use crossterm::event::{Event as Input, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 use ratatui::{Terminal, backend::TestBackend, buffer::Buffer, style::Color};
@@ -80,12 +80,9 @@ fn app(agents: usize) -> App {
     app.handle(Event::Update(Box::new(Update {
         is_first: true,
         status,
-        board: Some(BoardView {
-            prose: Vec::new(),
-            revision: Revision(3),
-            entries: from_value(entries).unwrap(),
-            sections: Vec::new(),
-            problem: None,
+        board: Some(BoardUpdate {
+            kept: Vec::new(),
+            rest: BoardView { revision: Revision(3), entries: from_value(entries).unwrap(), ..BoardView::default() },
         }),
         work: Some((from_value(topics).unwrap(), from_value(tasks).unwrap())),
         review: Some(Review {
@@ -202,6 +199,24 @@ fn n_goes_round_every_need_that_it_can_deal_with() {
 }
 
 #[test]
+fn n_rebriefs_in_the_way_that_the_need_names() {
+    let needs = [(AgentNeed::ContextFull, "fresh"), (AgentNeed::Stalled { in_turn: true }, "interrupt")];
+    for (need, flag) in needs {
+        let mut app = app(3);
+        app.status.needs = vec![NeedView::from(&Need::Agent("fe".into(), need))];
+        assert_eq!(app.status.needs[0].command, format!("teamctl rebrief --{flag} fe"));
+        let wanted = from_value(json!({"op": "rebrief", "agent": "fe", "note": "", flag: true})).unwrap();
+        assert_eq!(press(&mut app, "n\r"), [Command::Ask(wanted)]);
+    }
+}
+
+#[test]
+fn control_keys_that_a_plain_terminal_reports_as_digits_reach_the_agent() {
+    let sent = |digit| keys::encode(KeyEvent::new(KeyCode::Char(digit), KeyModifiers::CONTROL), &Modes::default());
+    assert_eq!(['5', '6', '7'].map(sent), [[0x1d], [0x1e], [0x1f]]);
+}
+
+#[test]
 fn a_key_that_is_meant_for_one_ask_never_lands_on_the_next() {
     let ask = |id, lines| {
         let body = AskBody { command: Some("ls\n".repeat(lines) + "rm -r ~"), ..AskBody::default() };
@@ -233,6 +248,12 @@ fn a_key_that_is_meant_for_one_ask_never_lands_on_the_next() {
     app.asks.remove(0);
     app.now += Duration::from_secs(1);
     assert_eq!(press(&mut app, "y"), []);
+    // There is no room to draw it.
+    for _ in 0..30 {
+        drawn(&mut app, 80, 7);
+        app.now += Duration::from_secs(1);
+        assert_eq!(press(&mut app, "y"), []);
+    }
     // The first key only shows the end of the command.
     assert_eq!([(); 2].map(|()| after(&mut app, 1000, "y")), [Vec::new(), approval(3, false)]);
 }

@@ -38,14 +38,16 @@ impl Engine {
         let (status, before) = (&now.0, subscription.sent.as_ref());
         let mut update = Update { is_first: before.is_none(), status: status.clone(), ..Update::default() };
         if subscription.interest == Interest::Everything {
-            let board_changed = before.is_none_or(|(before, _)| before.board_revision != status.board_revision);
+            let known_board = before.map(|(before, _)| before.board_revision);
+            let needs_changed = before.is_none_or(|(before, _)| before.needs != status.needs);
+            // A slip in the file is a need, and makes no revision.
+            let board_changed = known_board != Some(status.board_revision) || needs_changed;
             let work_changed = before.is_none_or(|(before, _)| before.changes != status.changes);
-            update.board = board_changed.then(|| self.team().board_view());
+            update.board = board_changed.then(|| self.team().board_since(known_board.unwrap_or_default()));
             update.work = work_changed.then(|| self.team().topics_and_tasks());
             let has_changed_files = before
                 .is_none_or(|(before, _)| before.last_change != status.last_change || before.check != status.check);
             update.review = (work_changed || has_changed_files).then(|| self.team().latest_changes(CHANGES));
-            let needs_changed = before.is_none_or(|(before, _)| before.needs != status.needs);
             update.asks = needs_changed.then(|| self.team().asks().map(|ask| Ask::clone(ask)).collect());
             update.log = self.log_since(before.map_or(self.team().run().log_start(), |(_, position)| *position));
         }

@@ -35,6 +35,7 @@ pub struct Digest {
     pub briefing: Option<Briefing>,
     /// The roster is not the one in its system prompt.
     pub roster: bool,
+    pub is_for_lead: bool,
     pub news: Option<News>,
     pub messages: Vec<Message>,
 }

@@ -19,7 +19,7 @@ use crate::{
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::{io, path::PathBuf};
 
-pub const VERSION: u32 = 3;
+pub const VERSION: u32 = 4;
 /// The body of a `Hold` after which the client is to wait without a limit.
 pub const HOLD_FOR_EVER: &str = "for ever";
 pub const HEADER: usize = 5;

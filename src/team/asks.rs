@@ -72,7 +72,9 @@ impl Team {
             ask.agent.as_ref().map(Actor::from),
             LogEvent::Answered { ask: ask.id, verdict: verdict.clone() },
         );
-        ask.agent.iter().for_each(|agent| self.user_stepped_in(agent));
+        if let Some(agent) = &ask.agent {
+            self.user_stepped_in(agent);
+        }
         self.give_verdict(ask.id, verdict);
     }
 
@@ -132,10 +134,10 @@ impl Team {
         };
         let answers: Vec<_> = questions.iter().zip(given).map(answer).collect::<Ruling<_>>()?;
         // What the user tells a teammate must not go round the lead.
-        for (question, answer) in questions.iter().zip(&answers) {
-            ask.agent
-                .iter()
-                .for_each(|agent| self.copy_to_lead(&Actor::User, agent, &format!("{} → {answer}", question.text)));
+        if let Some(agent) = &ask.agent {
+            for (question, answer) in questions.iter().zip(&answers) {
+                self.copy_to_lead(&Actor::User, agent, &format!("{} → {answer}", question.text));
+            }
         }
         self.answer_ask(&ask, Verdict::Answers(answers.clone()));
         Ok(Answer::Answered { ask: ask.id, answers }.into())

@@ -68,7 +68,7 @@ impl Team {
                 (CheckReason::Baseline, Some(check)) => self.announce_red_start(check.clone()),
                 (CheckReason::Baseline, None) => {}
                 (CheckReason::Task(task), _) => self.report_to_lead(task, check.clone()),
-                (CheckReason::Goal, _) => self.settle_goal(check.clone(), holds),
+                (CheckReason::Goal, _) => self.conclude_goal(check.clone(), holds),
             }
         }
     }
@@ -108,7 +108,7 @@ impl Team {
         Ok(Answer::GoalDone.into())
     }
 
-    fn settle_goal(&mut self, check: Option<Check>, holds: bool) {
+    fn conclude_goal(&mut self, check: Option<Check>, holds: bool) {
         // More may have been asked for since.
         let Some(summary) = self.run.claimed().map(String::from) else { return };
         let lead = self.lead();
@@ -117,11 +117,14 @@ impl Team {
             Some(check) if !holds => MessageBody::CheckOvertaken { files: check.changed },
             check => return self.end_goal(&Actor::from(&lead), GoalResult { summary, met: true, check }),
         };
-        let tries_again = matches!(objection, MessageBody::CheckOvertaken { .. }) && self.checks.want_goal_again();
-        if !tries_again {
-            self.run.mark_not_done();
-            self.prompt(&lead, objection);
+        if matches!(objection, MessageBody::CheckOvertaken { .. }) {
+            let is_tried_again = self.checks.want_goal_again();
+            if is_tried_again {
+                return;
+            }
         }
+        self.run.mark_not_done();
+        self.prompt(&lead, objection);
     }
 
     /// More has been asked for. The lead's report stays in the user's inbox, and no longer calls for them.

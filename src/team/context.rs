@@ -14,6 +14,7 @@ impl Team {
         let briefing = awareness.needs_briefing().then(|| self.briefing(name, &occasion.fresh));
         Digest {
             roster: awareness.needs_roster(),
+            is_for_lead: *name == self.config.lead,
             news: self
                 .news_for(name)
                 .filter(|_| briefing.is_none())

@@ -109,9 +109,11 @@ impl Team {
         if let Some(last) = commits.last() {
             self.branch_moved(last.commit.clone());
         }
-        for (task, _) in under.iter().filter(|_| !landing.hands_over) {
-            self.tasks.mark_landed(*task, true);
-            self.record_change(&Actor::Teamctl, None, LogEvent::TaskLanded(*task));
+        if !landing.hands_over {
+            for (task, _) in under {
+                self.tasks.mark_landed(*task, true);
+                self.record_change(&Actor::Teamctl, None, LogEvent::TaskLanded(*task));
+            }
         }
         self.tasks.mark_landed(landing.task, false);
         let Some(task) = self.tasks.get(landing.task).ok().filter(|_| is_wanted).cloned() else { return };
@@ -136,11 +138,9 @@ impl Team {
         self.workspace.wish(&owner.into(), TreeWish { release: true, ..SYNC });
         self.record_change(by, None, LogEvent::TaskHandedOver { task: *task, summary: summary.clone() });
         let (files, waiting) = (FileList::of(&handed.files, 0), self.tasks.waiting_for(*task));
-        self.tell(
+        self.wake_lead_with_report(
             by,
-            &self.lead(),
             MessageBody::HandedOver { task: *task, summary: summary.clone(), files, waiting },
-            true,
         );
     }
 
@@ -180,7 +180,9 @@ impl Team {
     pub(super) fn keep_for_reopening(&mut self, task: TaskId, work: CommitId) {
         self.tasks.set_handed(task, work);
         let owner = self.tasks.open().find(|open| open.id == task).map(|open| open.owner.clone());
-        owner.iter().for_each(|owner| self.sync_tree_of(owner));
+        if let Some(owner) = owner {
+            self.sync_tree_of(&owner);
+        }
     }
 
     pub(super) fn sync_tree_of(&mut self, agent: &AgentName) {

@@ -133,7 +133,7 @@ impl Team {
 
     fn queue(&mut self, from: &Actor, to: &Actor, body: MessageBody, wake: bool) -> Address {
         match (wake, from, to) {
-            (true, Actor::User, Actor::Agent(to)) => self.user_stepped_in(to),
+            (true, Actor::User, Actor::Agent(to)) => self.user_prompted(to),
             (true, Actor::Agent(from), Actor::Agent(to)) => self.count_hop(from, to),
             _ => {}
         }

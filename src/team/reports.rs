@@ -139,7 +139,7 @@ impl Team {
         self.saved.edit(name).begin_turn();
         if batch.is_none() {
             self.agent_mut(name).stall.end_waiting();
-            self.user_stepped_in(name);
+            self.user_prompted(name);
         }
         HookDecision::Tell(Occasion { fresh, ..Occasion::default() })
     }

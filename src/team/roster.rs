@@ -64,7 +64,7 @@ impl Team {
             let Some(launched_with) = agent.process.launched_with() else { continue };
             let outdated = !launched_with.same_for(&config, name) || (has_next_goal && *name == config.lead);
             agent.process.set_outdated(outdated);
-            if !self.config.same_roster(&config) {
+            if !self.config.same_roster_for(&config, name) {
                 agent.awareness.roster_changed();
             }
         }

@@ -64,6 +64,11 @@ impl Team {
         self.rounds.forget();
         self.checks.doubt_failures();
         self.progress.mark(self.now.awake);
+    }
+
+    /// Unlike an answer to an ask, the user's message or prompt begins a turn, which takes the place of a retry.
+    pub(super) fn user_prompted(&mut self, name: &AgentName) {
+        self.user_stepped_in(name);
         self.agent_mut(name).trouble.mark_retrying();
     }
 

@@ -4,10 +4,10 @@ use super::{Ruling, Team, operations::Outcome};
 use crate::{
     config::Role,
     model::{
-        Activity, Actor, AgentName, AgentState, Death, Refusal, Selection, Task, TaskId, Topic, TopicId,
+        Activity, Actor, AgentName, AgentState, Death, Refusal, Revision, Selection, Task, TaskId, Topic, TopicId,
         op::{self, Subject},
     },
-    view::{AgentStatus, BoardView, NeedView, Reply, Status},
+    view::{AgentStatus, BoardUpdate, BoardView, NeedView, Reply, Status},
 };
 
 const STRAYS_SHOWN: usize = 10;
@@ -39,13 +39,20 @@ impl Team {
     }
 
     pub fn board_view(&self) -> BoardView {
-        BoardView {
+        self.board_since(Revision::default()).rest
+    }
+
+    /// For a front end that has the board as it was at revision `known`.
+    pub fn board_since(&self, known: Revision) -> BoardUpdate {
+        let (kept, new): (Vec<_>, Vec<_>) = self.entries.all().partition(|entry| entry.revision <= known);
+        let rest = BoardView {
             revision: self.entries.revision(),
-            entries: self.entries.all().cloned().collect(),
+            entries: new.into_iter().cloned().collect(),
             sections: self.prose.sections().iter().map(|section| section.heading.clone()).collect(),
             prose: self.prose.sections().to_vec(),
             problem: self.copies.problem().map(|problem| problem.cause.clone()),
-        }
+        };
+        BoardUpdate { kept: kept.iter().map(|entry| entry.id).collect(), rest }
     }
 
     pub fn topics_and_tasks(&self) -> (Vec<Topic>, Vec<Task>) {

@@ -57,8 +57,8 @@ impl Team {
             return self.queue_landing(actor, &task, summary, asked.red);
         }
         self.finish_task(actor, &task, summary);
-        let has_changes = self.changes.claim(self.run_id(), &task.owner, task.id) && self.site().is_none();
-        if has_changes && !self.config.verify.commands.is_empty() {
+        let has_changes = self.changes.claim(self.run_id(), &task.owner, task.id);
+        if has_changes && self.site().is_none() && !self.config.verify.commands.is_empty() {
             self.checks.want(CheckReason::Task(task.id));
         } else if !self.checks.is_wanted_for(CheckReason::Task(task.id)) {
             self.report_to_lead(task.id, None);
@@ -88,22 +88,30 @@ impl Team {
         let Some(task) = self.tasks.get(id).ok().filter(|task| task.state == TaskState::Done).cloned() else { return };
         let (lead, report) = (self.lead(), task.result());
         let by = report.and_then(|report| report.by.clone()).unwrap_or(Actor::User);
-        if by.agent() == Some(&lead) {
-            let failed = check.filter(|check| !check.is_green());
-            failed.into_iter().for_each(|check| {
-                self.prompt(&lead, MessageBody::CheckFailed { reason: CheckReason::Task(id), check })
-            });
+        let is_own = by.agent() == Some(&lead);
+        // Its call has told it that the task is done, unless that had to land first.
+        if is_own && self.own_tree_of(&task.owner).is_none() {
+            if let Some(check) = check.filter(|check| !check.is_green()) {
+                self.prompt(&lead, MessageBody::CheckFailed { reason: CheckReason::Task(id), check });
+            }
             return;
         }
         let body = MessageBody::TaskDone {
             task: id,
             summary: report.map(|report| report.text.clone()).unwrap_or_default(),
-            waiting: if by == Actor::User { Vec::new() } else { self.tasks.waiting_for(id) },
+            waiting: if by == Actor::User || is_own { Vec::new() } else { self.tasks.waiting_for(id) },
             files: self.files_of_task(&task),
             was_red: check.as_ref().is_some_and(|check| !check.is_green()) && self.was_red_at_start(),
             check,
         };
-        self.tell(&by, &lead, body, true);
+        self.wake_lead_with_report(&by, body);
+    }
+
+    /// The outcome of the lead's own report is news to it, and comes from teamctl.
+    pub(super) fn wake_lead_with_report(&mut self, by: &Actor, body: MessageBody) {
+        let lead = self.lead();
+        let from = if by.agent() == Some(&lead) { &Actor::Teamctl } else { by };
+        self.tell(from, &lead, body, true);
     }
 
     /// An agent reports a task only if it has heard all that bears on it.

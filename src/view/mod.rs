@@ -17,11 +17,11 @@ mod work;
 mod workspace;
 
 pub use caption::Caption;
-pub use need::{NeedView, Remedy};
+pub use need::{NeedView, RebriefKind, Remedy};
 pub use outcome::{RunOutcome, Verified};
 pub use reply::{BoardView, Done, LessonView, MessageView, Plan, Reply};
 pub use review::{DiffLine, Review, diff_lines};
 pub use status::{AgentStatus, Status, TeamPhase, spent};
 pub use timeline::{Sign, Spell, Timeline, spells};
-pub use update::{Interest, LOG_LENGTH, Update};
+pub use update::{BoardUpdate, Interest, LOG_LENGTH, Update};
 pub use workspace::Queued;

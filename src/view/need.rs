@@ -19,6 +19,9 @@ pub struct NeedView {
     /// The verb that deals with it, unless it takes an edit to a file.
     pub remedy: Option<Remedy>,
     pub ask: Option<AskId>,
+    /// How, if the remedy is to re-brief.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rebrief: Option<RebriefKind>,
     /// The team goes on meanwhile.
     #[serde(default)]
     pub can_wait: bool,
@@ -36,6 +39,15 @@ pub enum Remedy {
     Restart,
     Resume,
     Send,
+}
+
+/// A re-brief that does more than send a briefing. Each is named as its flag is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum RebriefKind {
+    Interrupt,
+    Fresh,
 }
 
 impl NeedView {
@@ -111,6 +123,10 @@ fn of_ask(ask: &Ask) -> NeedView {
 fn of_agent(name: &str, need: &AgentNeed) -> NeedView {
     let attach = |text: &str| NeedView::new(text, Remedy::Attach, name);
     let restart = |text: &str| NeedView::new(text, Remedy::Restart, name);
+    let rebrief = |text: &str, kind: RebriefKind| NeedView {
+        rebrief: Some(kind),
+        ..NeedView::new(text, Remedy::Rebrief, &format!("--{kind} {name}"))
+    };
     match need {
         AgentNeed::Blocked(activity) => attach(&activity.to_string()),
         AgentNeed::Died(death @ Death::Unguarded) => restart(&death.to_string()),
@@ -118,12 +134,10 @@ fn of_agent(name: &str, need: &AgentNeed) -> NeedView {
         AgentNeed::Login { words } => attach(words),
         AgentNeed::KeepsFailing { words } => NeedView::new(format!("keeps failing: {words}"), Remedy::Rebrief, name),
         AgentNeed::Stalled { in_turn } => {
-            let flag = if *in_turn { "--interrupt" } else { "--fresh" };
-            NeedView::new("is stalled, and re-briefing has not helped", Remedy::Rebrief, &format!("{flag} {name}"))
+            let kind = if *in_turn { RebriefKind::Interrupt } else { RebriefKind::Fresh };
+            rebrief("is stalled, and re-briefing has not helped", kind)
         }
-        AgentNeed::ContextFull => {
-            NeedView::new("its conversation is too long for a request", Remedy::Rebrief, &format!("--fresh {name}"))
-        }
+        AgentNeed::ContextFull => rebrief("its conversation is too long for a request", RebriefKind::Fresh),
         AgentNeed::StoppedWithWork => restart("is stopped, and owes work"),
         AgentNeed::Deaf => attach("does not take its messages; a menu may be open, or its inbox or hooks turned off"),
         AgentNeed::NoTools => attach("has not loaded the team's tools; see /mcp"),

@@ -47,7 +47,7 @@ fn describe(site: &Site, reply: Result<Reply>) -> Outcome {
         }
         Ok(_) => done,
         Err(error) => {
-            let Error { cause, hint, .. } = error.translated.as_deref().unwrap_or(&error);
+            let Error { cause, hint, .. } = error.localised();
             Outcome { text: text::clean(&format!("{cause}\n{hint}")), ..Outcome::default() }
         }
     }

@@ -69,7 +69,8 @@ async fn keep_live(site: &Arc<Site>, address: Address, mut socket: WebSocket) ->
                 let snapshot = snapshots.borrow_and_update().clone();
                 let watched = address.agent(&snapshot).map(|agent| agent.name.clone()).zip(snapshot.status.supervisor_pid);
                 if viewer.as_ref().map(|viewer| &viewer.of) != watched.as_ref() {
-                    viewer = watched.and_then(|of| Viewer::connect(site, of, frame_sender.clone()));
+                    let (site, frames) = (site.clone(), frame_sender.clone());
+                    viewer = spawn_blocking(move || Viewer::connect(&site, watched?, frames)).await.ok()?;
                 }
                 let (site, address, began) = (site.clone(), address.clone(), Instant::now());
                 let made = spawn_blocking(move || (address.regions(&site, &snapshot, &mut shown), shown));

@@ -57,7 +57,7 @@ impl Snapshot {
         }
         self.status = status;
         if let Some(board) = board {
-            self.board = board.into();
+            board.apply_to(Arc::make_mut(&mut self.board));
         }
         if let Some((topics, tasks)) = work {
             self.topics = topics.into();

@@ -1,6 +1,6 @@
 //! Permission prompts, questions and plans, answered without the agent's terminal.
 
-use crate::rig::{AgentState, PAIR, PATIENCE, Purpose, Rig, Size, Step, TEAMCTL, has, json, lacks, signal};
+use crate::rig::{AgentState, PAIR, PATIENCE, Purpose, Rig, Size, Step, TEAMCTL, has, json, lacks};
 use serde_json::Value;
 use teamctl::model::AskId;
 
@@ -62,7 +62,7 @@ fn a_command_is_shown_whole_and_runs_only_when_that_very_ask_is_approved() {
     rig.ok(&["approve", "3"]);
     rig.ask(4);
     has(&rig.ok(&["asks"]), &["│ -two\n  │ +2"]);
-    signal(rig.status().supervisor_pid.unwrap(), rustix::process::Signal::KILL);
+    rig.kill_supervisor();
     rig.up();
     rig.run(&["approve", "4"]).ends(1, &["no longer open"]);
     assert_eq!(rig.sh("cat ~/outside"), "one\ntwo\n");

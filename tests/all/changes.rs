@@ -1,7 +1,7 @@
 //! Checkpoints around real tool calls: whose each change is, diffs, and undo.
 
 use crate::{
-    rig::{AgentState, PATIENCE, Purpose, Rig, Size, Step, has, json, lacks, signal},
+    rig::{AgentState, PATIENCE, Purpose, Rig, Size, Step, has, json, lacks},
     scopes::TEAM,
 };
 
@@ -167,7 +167,7 @@ fn a_call_that_is_cut_short_by_esc_or_a_crash_still_has_its_change() {
     rig.until(|status| status.strays.len() == 1);
     rig.until_state("qa", AgentState::Idle);
     begin("b.js");
-    signal(rig.status().supervisor_pid.unwrap(), rustix::process::Signal::KILL);
+    rig.kill_supervisor();
     rig.ok(&["down"]);
     assert_eq!(story(&rig), ["qa stray: src/a.js", "qa stray: src/b.js"]);
     rig.ok(&["undo", "--run"]);

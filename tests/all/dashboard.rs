@@ -45,7 +45,7 @@ fn it_survives_a_resize_to_nothing_and_the_supervisors_death() {
     tty.until(|screen| screen == "T…");
     tty.terminal.resize(Size { columns: 250, rows: 70 });
     tty.until(|screen| screen.contains("❯") && screen.contains("Feed ─"));
-    signal(rig.status().supervisor_pid.unwrap(), rustix::process::Signal::KILL);
+    rig.kill_supervisor();
     tty.shows("u starts it again");
     tty.press("u");
     tty.until(|screen| screen.contains("running") && screen.contains("❯"));

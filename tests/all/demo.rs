@@ -46,7 +46,10 @@ fn the_demo_plays_its_whole_story_in_both_languages() {
 fn on_a_terminal_the_demo_says_what_is_scripted_and_can_be_left() {
     let rig = Rig::new("");
     let tty = rig.terminal(&["demo", "--dir", "show"], Size::default());
-    has(&tty.shows("The lead posts the constraints"), &["scripted model", "Designer"]);
+    // The story goes on while the other agents start, so any of its captions may be the first to be seen.
+    tty.shows("Designer");
+    let screen = tty.shows("scripted model");
+    assert!(screen.lines().any(|line| line.contains("scripted model") && line.len() > 60), "{screen}");
     tty.press("q");
     assert_eq!(tty.exit(), Some(0));
     has(&tty.terminal.text(), &["left early"]);

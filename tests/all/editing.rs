@@ -64,7 +64,10 @@ fn new_roles_start_removed_ones_stop_and_the_rest_hear_of_it() {
     lacks(&rig.read("WHITEBOARD.md"), &["| FE |", "] Old"]);
     assert_eq!((rig.agent("pm").pid, rig.agent("qa").state), (pm, Idle));
 
-    let qa = rig.agent("qa").pid.unwrap();
+    rig.write("team.toml", &(rig.read("team.toml") + "\nwrites = ['tests/**']\nallow = ['Bash(npm test)']"));
+    rig.ok(&["up", "-d", "--trust"]);
+    has(&rig.poke("pm").new, &["- qa: Breaks things. Edits ", "tests/", "Runs unasked: `npm test`"]);
+    let qa = rig.until_agent("qa", |qa| qa.ready && qa.restarts == 1).pid.unwrap();
     rig.write("team.toml", "[roles.pm]\ntitle = \"PM\"");
     has(&rig.ok(&["up", "--dry-run"]), &["stop    qa", "write   WHITEBOARD.md"]);
     rig.up();

@@ -148,3 +148,18 @@ fn run_hands_back_a_checked_branch() {
     assert_eq!([&result["met"], &result["files"]], [&json!(true), &json!(["src/1", "src/2"])]);
     assert_eq!(rig.sh(&format!("git merge -q {}; ls src", result["branch"].as_str().unwrap())), "1\n2\na\n");
 }
+
+#[test]
+fn the_lead_is_woken_when_its_own_task_has_landed_or_been_handed_over() {
+    let rig = project("[roles.pm]\nwrites = ['src/**']\nallow = ['Bash']\n");
+    rig.up_trusting();
+    rig.give("pm", "pm", "Paint");
+    rig.work("pm", 1, "echo red > src/x");
+    has(&rig.hears("pm", "Task 1 is done").new, &["It has landed, and changed src/x"]);
+    rig.give("pm", "pm", "A failing test");
+    let report = Step::team("task_done", json!({"task": 2, "summary": "It fails", "red": true}));
+    let gate = rig.busy("pm", Step::bash("echo test > src/y"));
+    rig.model.script("pm", [report]);
+    gate.open();
+    rig.hears("pm", "Task 2 is handed over");
+}

@@ -118,7 +118,7 @@ fn after_the_supervisor_is_killed_up_clears_its_survivors_and_loses_nothing() {
     // Stopped, it cannot act on the hang-up, and so outlives the supervisor.
     let survivor = before.agent("fe").unwrap().pid.unwrap();
     signal(survivor, Signal::STOP);
-    signal(before.supervisor_pid.unwrap(), Signal::KILL);
+    rig.kill_supervisor();
     rig.up();
     assert!(!is_running(survivor));
     has(&rig.hears("fe", "cut short").new, &["still queued", "Task 1 is yours: Build it", "[Decision] Left"]);

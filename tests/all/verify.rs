@@ -1,6 +1,6 @@
 //! teamctl runs the project's checks itself.
 
-use crate::rig::{AgentState, Rig, SOLO, Step, has, json, lacks, signal};
+use crate::rig::{AgentState, Rig, SOLO, Step, has, json, lacks};
 
 /// `team` goes into `[team]`. Each run of `counted` adds a line to ~/runs.
 fn project(team: &str) -> Rig {
@@ -109,7 +109,7 @@ fn a_check_that_a_crash_cuts_short_is_made_again() {
     goal_done(&rig, json!({"summary": "Shipped"}));
     let shell = rig.sh("cat ~/reached").trim().parse().unwrap();
     rig.run(&["finish"]).ends(1, &["the goal is being checked"]);
-    signal(rig.status().supervisor_pid.unwrap(), rustix::process::Signal::KILL);
+    rig.kill_supervisor();
     rig.up();
     assert_eq!(rig.ok(&["wait"]), "Shipped\n");
     assert!(!crate::rig::is_running(shell));

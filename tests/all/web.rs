@@ -37,9 +37,10 @@ fn on_a_phone_asks_are_approved_denied_and_answered_and_an_agent_is_watched() {
         browser.run("[document.title, document.documentElement.scrollWidth <= 375]"),
         json!(["(1) web · teamctl", true])
     );
-    browser.click("#ask-1 button", "Approve");
     // The next takes its place, and must not take a second tap.
-    assert_eq!(browser.until("document.querySelector('#ask-2 button:disabled') && 'disabled'"), "disabled");
+    let at_first = browser.watch_for("document.querySelector('#ask-2 button')?.disabled.toString()");
+    browser.click("#ask-1 button", "Approve");
+    assert_eq!(at_first(), "true");
     browser.fill("#ask-2 input", "Use the mock");
     browser.click("#ask-2 button", "Deny");
     browser.click("#ask-3 button", "Always");
@@ -122,12 +123,14 @@ fn a_comment_on_a_line_is_a_correction_and_an_undo_asks_first() {
     rig.act("fe", [Step::write(&rig.path("src/a.js"), &(rig.read("src/a.js") + "// the end\n"))]);
     browser.shows("// the end");
     browser.write("green");
+    browser.hold_answers();
     ["Tab", "Enter"].into_iter().for_each(|key| browser.press(key));
     has(&rig.hears("fe", "Make it green").new, &["correction", "src/a.js, line 2:", "const colour = 'blue';"]);
-    browser.until("!document.querySelector('.comment')");
 
-    // The same in a file that had to be unfolded, and through a reload.
+    // The same in a file that had to be unfolded, begun before the first is answered, and through a reload.
     browser.run("[...document.querySelectorAll('.file:last-of-type button.n')][1499].click()");
+    browser.release_answers();
+    browser.until("document.querySelectorAll('.comment').length === 1");
     browser.write("Half ");
     rig.until_state("fe", AgentState::Idle);
     rig.act("fe", [Step::write(&rig.path("src/large <b>.txt"), &(large + "one more\n"))]);
@@ -144,6 +147,9 @@ fn a_comment_on_a_line_is_a_correction_and_an_undo_asks_first() {
     browser.press("Escape");
     browser.click("#undo:not([aria-busy]) button", "Undo");
     browser.until("document.querySelector('dialog[open]')");
+    rig.act("fe", [Step::write(&rig.path("src/late.js"), "Not in what was shown")]);
+    browser.click("dialog button", "Undo");
+    browser.until("document.querySelector('dialog[open]')?.textContent.includes('src/late.js')");
     assert_ne!(rig.read("src/a.js"), old);
     browser.click("dialog button", "Undo");
     browser.shows("Restored src/a.js");
@@ -193,6 +199,11 @@ fn a_page_outlasts_its_connection_the_team_and_its_server_with_what_was_typed() 
     browser.until("document.querySelector('td:last-child')?.textContent === '8080'");
     rig.up();
     browser.shows("Running");
+    let good = rig.read("WHITEBOARD.md");
+    rig.write("WHITEBOARD.md", &good.replace("## Board", "## Borad"));
+    browser.shows("last good copy");
+    rig.write("WHITEBOARD.md", &good);
+    browser.until("!document.body.innerText.includes('last good copy')");
 
     tunnel.lock().unwrap().take().unwrap().iter().for_each(|stream| drop(stream.shutdown(Shutdown::Both)));
     browser.shows("Not connected");
@@ -229,7 +240,8 @@ fn a_japanese_team_has_its_topics_decided_its_run_read_and_a_lesson_applied() {
     let retro = Step::team("retro", json!({"worked": "順調", "problems": HOSTILE, "next": "なし"}));
     let lesson = Step::team("lesson", json!({"text": "先に測る", "scope": "team"}));
     let done = Step::team("goal_done", json!({"summary": "完成"})).when("下にする");
-    rig.model.script("pm", [done, retro.when("`retro`"), lesson.when("順調")]);
+    let another = Step::team("lesson", json!({"text": "後で測る", "scope": "team"}));
+    rig.model.script("pm", [done, retro.when("`retro`"), lesson.and(another).when("順調")]);
     rig.ok(&["up", "-d", "バッジ"]);
     rig.ok(&["topic", "open", "どこに置く？"]);
     let site = rig.site();
@@ -270,8 +282,10 @@ fn a_japanese_team_has_its_topics_decided_its_run_read_and_a_lesson_applied() {
     browser.click("dialog button", "終了する");
     browser.shows("前回の実行を見る");
     browser.open(&site.url("/runs"));
+    let next_at_first = browser
+        .watch_for("!document.querySelector('#lesson-1') && document.querySelector('#apply-2').disabled.toString()");
     browser.click("#lesson-1 button", "適用");
-    browser.until("!document.querySelector('#lesson-1')");
+    assert_eq!(next_at_first(), "true");
     has(&rig.read("team.toml"), &["先に測る"]);
     browser.open(&site.url("/runs/1"));
     has(&browser.text(), &["順調", "達成"]);
@@ -314,7 +328,7 @@ fn a_task_that_lands_twice_has_one_diff_and_typing_outlasts_a_list_that_is_reord
 }
 
 #[test]
-fn each_answer_in_a_dialog_is_to_its_own_question() {
+fn each_answer_is_taken_for_its_own_question_however_late_it_comes() {
     let rig = Rig::new(PAIR);
     for entry in ["One", "Two", "Three", "Four"] {
         rig.ok(&["board", "add", entry]);
@@ -341,5 +355,26 @@ fn each_answer_in_a_dialog_is_to_its_own_question() {
     browser.press("Escape");
     browser.until("!document.querySelector('dialog[open], [aria-busy]')");
     has(&rig.read("WHITEBOARD.md"), &["One", "Three"]);
+
+    // The page is left before it hears that its text has arrived.
+    browser.hold_answers();
+    browser.fill("#add input", "Five");
+    browser.press("Enter");
+    entries_are("entry-5,entry-3,entry-1");
+    browser.open(&site.url("/board"));
+    browser.shows("No answer came");
+
+    // A question about one run is not answered in the next.
+    browser.run(&retire(1));
+    rig.ok(&["finish"]);
+    browser.until("!document.querySelector('dialog, .entry')");
+
+    browser.open(&site.url("/tasks"));
+    rig.up();
+    browser.run("document.querySelector('#assign select').value = 'fe'");
+    browser.fill("#assign input", "The first of several");
+    browser.press("Enter");
+    browser.until("document.querySelector('#assign input').value === ''");
+    assert_eq!(browser.run("document.querySelector('#assign select').value"), "fe");
     is_unharmed(&browser);
 }

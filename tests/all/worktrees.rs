@@ -1,7 +1,6 @@
 //! Each agent's worktree: what it starts with, what it may touch, and what becomes of it.
 
-use crate::rig::{AgentState, Request, Rig, Run, Size, Step, has, json, lacks, signal};
-use rustix::process::Signal;
+use crate::rig::{AgentState, Request, Rig, Run, Size, Step, has, json, lacks};
 use std::{fs, path::PathBuf, sync::Arc};
 
 pub const ONE: &str = "[roles.pm]\n[roles.dev]\nwrites = ['src/**']\nallow = ['Bash']\n";
@@ -56,10 +55,6 @@ impl Rig {
 
     pub fn on_branch(&self, path: &str) -> String {
         self.sh(&format!("git show {}:{path}", self.status().branch.unwrap()))
-    }
-
-    pub fn kill_supervisor(&self) {
-        signal(self.status().supervisor_pid.unwrap(), Signal::KILL);
     }
 }
 

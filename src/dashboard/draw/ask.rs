@@ -18,9 +18,14 @@ use ratatui::{
     widgets::{BorderType, Padding, Paragraph},
 };
 
+/// The borders, the padding, a line's bar and one wide character.
+const LEAST_WIDTH: u16 = 8;
+
 /// Returns the room that is left for the view.
 pub fn ask(frame: &mut Frame, app: &mut App, body: Rect) -> Rect {
-    let ask = app.ask_to_show().cloned();
+    // What cannot be read takes no answer.
+    let has_room = body.height > 2 && body.width >= LEAST_WIDTH;
+    let ask = if has_room { app.ask_to_show().cloned() } else { None };
     app.mark_shown(ask.as_ref().map(|ask| ask.id));
     let Some((ask, shown)) = ask.zip(app.shown_ask.as_mut()) else { return body };
     let lines = lines(&ask, shown.answers.len(), body.width.saturating_sub(6).into());

@@ -86,7 +86,7 @@ impl Checks {
         known.map(|(_, results)| results.clone())
     }
 
-    /// What is no project file may have changed, such as the installed packages. A failure may not happen again.
+    /// Forgets the failed results, since something outside the project may have changed, such as a package.
     pub fn doubt_failures(&mut self) {
         let is_green = |(_, results): &(TreeId, Vec<CommandResult>)| results.iter().all(CommandResult::is_green);
         if !self.known.get().iter().all(is_green) {
@@ -132,8 +132,12 @@ impl Checks {
     /// The check is over. Returns what it has answered.
     pub fn end(&mut self) -> Vec<CheckReason> {
         let count = self.running.take().map_or(0, |running| running.reasons).min(self.wanted.get().len());
-        let mut reasons: Vec<_> = self.wanted.edit().drain(..count).collect();
-        reasons.dedup();
+        let mut reasons = Vec::new();
+        for reason in self.wanted.edit().drain(..count) {
+            if !reasons.contains(&reason) {
+                reasons.push(reason);
+            }
+        }
         reasons
     }
 

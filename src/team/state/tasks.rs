@@ -172,7 +172,7 @@ impl Tasks {
         self.change(id, |task| task.handed = None);
     }
 
-    /// One that `was_handed_over` is done with that.
+    /// Counts a landing. A task that `was_handed_over` is done by it.
     pub fn mark_landed(&mut self, id: TaskId, was_handed_over: bool) {
         self.change(id, |task| {
             task.landings += 1;

@@ -11,7 +11,7 @@ use std::{
 };
 
 /// How often a landing that only waits for the user to leave the branch is tried again.
-const GLANCE: Duration = Duration::from_secs(2);
+const BRANCH_RETRY: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Default)]
 pub struct Workspace {
@@ -201,10 +201,12 @@ impl Workspace {
 
     /// Takes the task out of the queue. A landing of it that is under way then moves no branch.
     pub fn withdraw(&mut self, task: TaskId) {
+        let was_first = self.queue().first().is_some_and(|landing| landing.task == task);
         if self.is_queued(task) {
             self.queue.edit().retain(|landing| landing.task != task);
         }
-        if self.queue().is_empty() && !self.is_landing() {
+        // What has kept it from landing need not keep the next.
+        if was_first && !self.is_landing() {
             self.landing = LandingState::Idle;
         }
     }
@@ -224,7 +226,7 @@ impl Workspace {
     }
 
     pub fn mark_stuck(&mut self, now: Duration, problem: Error, passes: bool) {
-        self.landing = LandingState::Stuck { problem, retry_at: passes.then_some(now + GLANCE) };
+        self.landing = LandingState::Stuck { problem, retry_at: passes.then_some(now + BRANCH_RETRY) };
     }
 
     /// The user may have put right what was wrong.
@@ -253,5 +255,32 @@ impl Workspace {
 
     pub fn forget_runs_before(&mut self, first_kept: RunId) {
         self.sites.retain(|run, _| *run >= first_kept);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Actor;
+
+    #[test]
+    fn a_landing_that_is_stuck_holds_up_the_queue_only_while_it_is_in_it() {
+        let mut workspace = Workspace::default();
+        for task in [1, 2, 3].map(TaskId) {
+            let (owner, role) = ("dev".into(), "dev".into());
+            workspace.enqueue(Landing {
+                task,
+                owner,
+                role,
+                by: Actor::User,
+                summary: String::new(),
+                hands_over: false,
+            });
+        }
+        workspace.mark_stuck(Duration::ZERO, Error::new("setup has failed", ""), false);
+        workspace.withdraw(TaskId(3));
+        assert_eq!(workspace.next_landing(), None);
+        workspace.withdraw(TaskId(1));
+        assert_eq!((workspace.next_landing(), workspace.landing_problem()), (Some(Duration::ZERO), None));
     }
 }

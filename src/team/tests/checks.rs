@@ -74,6 +74,28 @@ fn a_task_that_waits_starts_only_after_the_lead_has_had_the_report_with_its_chec
 }
 
 #[test]
+fn a_task_that_is_reported_twice_during_one_check_reaches_the_lead_once() {
+    let mut bench = Bench::up(&format!("[team]\nverify = ['test']\n{TRIO}"));
+    let report = |bench: &mut Bench, agent, task| {
+        bench.take(agent);
+        bench.change(&[agent], agent);
+        bench.ask(agent, json!({"op": "task_done", "task": task, "summary": "Done"}));
+    };
+    for agent in ["fe", "qa"] {
+        bench.ask("pm", json!({"op": "task_assign", "to": agent, "text": "Work"}));
+    }
+    bench.outside.effects.push(Effect::Check);
+    bench.check_with(1, true, |bench| {
+        report(bench, "fe", 1);
+        report(bench, "qa", 2);
+        bench.ask("pm", json!({"op": "task_reopen", "task": 1, "reason": "More"}));
+        report(bench, "fe", 1);
+    });
+    bench.check(2, true);
+    assert_eq!(bench.answer("pm"), ["task_done"; 2]);
+}
+
+#[test]
 fn a_failure_is_believed_until_a_command_may_have_mended_it() {
     let mut bench = Bench::verified();
     let mut has_to_run = |is_after_a_command: bool| {

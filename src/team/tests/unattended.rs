@@ -209,6 +209,17 @@ fn a_server_error_is_retried_with_back_off_and_then_needs_the_user() {
 }
 
 #[test]
+fn answering_a_subagents_ask_does_not_call_off_a_retry() {
+    let mut bench = Bench::up(TRIO);
+    bench.send("user", "fe", "go");
+    fail(&mut bench, "fe", Failure::Server);
+    bench.report("fe", Report::Asking(Box::new(Ask { subagent: Some("helper".into()), ..Ask::default() })));
+    bench.ask("user", json!({"op": "approve", "ask": 1, "always": false}));
+    bench.wait(5.0);
+    assert_eq!(bench.waiting("fe"), 1);
+}
+
+#[test]
 fn a_login_failure_keeps_the_mail_until_one_agent_is_through() {
     let mut bench = Bench::up(TRIO);
     bench.send("user", "all", "go");

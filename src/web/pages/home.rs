@@ -38,7 +38,6 @@ pub fn top(snapshot: &Snapshot, section: &str) -> Value {
     json!({
         "title": title(snapshot),
         "phase": status.phase(),
-        "run": snapshot.review.run,
         "tabs": tabs.map(tab),
         "demo": snapshot.demo,
         "problem": snapshot.problem,

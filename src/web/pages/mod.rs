@@ -188,7 +188,7 @@ impl Address {
             fields["parameters"] = json!(self.parameters);
             site.templates.render(snapshot.status.language, name, fields)
         };
-        let problem = |error: Error| render("problem", json!({"error": error.translated.as_deref().unwrap_or(&error)}));
+        let problem = |error: Error| render("problem", json!({"error": error.localised()}));
         let content = self.content(site, snapshot, shown);
         regions.is_missing = !matches!(content, Ok(Some(_)));
         let content = match content {

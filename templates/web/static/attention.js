@@ -6,6 +6,8 @@ import { byId, within } from "./dom.js";
 
 /** A tap that was on its way to something else has landed by then. */
 const ARMING_MS = 600;
+/** One tap on these acts at once, and the next of them then moves under the finger. */
+const CARDS = ":is(.ask, .need, .lesson)";
 
 let asks = shownAsks();
 let armingTimer = 0;
@@ -13,7 +15,7 @@ let isArmed = true;
 let known = waiting().map(({ key }) => key);
 
 function shownAsks() {
-  return Array.from(document.querySelectorAll(".ask, .need"), (ask) => ask.id).join();
+  return Array.from(document.querySelectorAll(CARDS), (ask) => ask.id).join();
 }
 
 /** @returns {Waiting[]} */
@@ -52,8 +54,7 @@ export function attend() {
 /** @param {boolean} isReady */
 function arm(isReady) {
   isArmed = isReady;
-  for (const button of document.querySelectorAll(".ask button, .need button"))
-    button.toggleAttribute("disabled", !isReady);
+  for (const button of document.querySelectorAll(`${CARDS} button`)) button.toggleAttribute("disabled", !isReady);
 }
 
 /** @param {Waiting} need */

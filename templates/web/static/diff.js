@@ -42,7 +42,8 @@ async function unfold(lines) {
     .catch(() => "");
   lines.removeAttribute("aria-busy");
   const unfolded = parse(page).querySelector("#files .lines");
-  if (!unfolded) return;
+  // One that is folded no longer has been sent newer lines meanwhile.
+  if (!unfolded || !lines.hasAttribute("data-folded")) return;
   keepingWhatIsTyped(() => morph(lines, unfolded));
   reopenComments();
   if (file?.dataset.stamp === stamp) lines.removeAttribute("data-folded");
@@ -99,7 +100,8 @@ function openComment(line) {
 function closeComment(form) {
   if (!(form instanceof HTMLFormElement)) return;
   dropDraft(form);
-  form.previousElementSibling?.querySelector("button")?.focus();
+  // By the time that a comment has been sent, the user may be writing the next.
+  if (form.contains(document.activeElement)) form.previousElementSibling?.querySelector("button")?.focus();
   form.remove();
 }
 

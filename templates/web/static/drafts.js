@@ -13,7 +13,7 @@ function textFields(form) {
 /** @param {{id: string}} form */
 function keyOf(form) {
   // Each run numbers its tasks and topics from 1.
-  return `draft ${byId("bar").dataset.run} ${location.pathname} ${form.id}`;
+  return `draft ${byId("bar").dataset.runsFinished} ${location.pathname} ${form.id}`;
 }
 
 /** @param {HTMLFormElement} form */
@@ -37,7 +37,8 @@ export function markAsSent(form) {
   return () => {
     for (const [field, text] of sent) if (field.value.startsWith(text)) field.value = field.value.slice(text.length);
     saveDraft(form);
-    if (textFields(form).every((field) => !field.value)) form.reset();
+    // That closes a comment. Any other form keeps what has been chosen in it.
+    if (form.matches(".comment") && textFields(form).every((field) => !field.value)) form.reset();
   };
 }
 

@@ -1,12 +1,14 @@
 // Posting a form's operation, after asking where that is called for, and showing what came of it.
 
 import { byId, parse, within } from "./dom.js";
-import { markAsSent, saveDraft } from "./drafts.js";
+import { draftIds, markAsSent, saveDraft } from "./drafts.js";
 
 /** @typedef {Record<string, unknown>} Operation */
 /** @typedef {{is_done: boolean, text: string, html?: string | null}} Outcome */
 
 const TOAST_MS = 5000;
+/** Where the tab keeps the id of the form whose answer it is waiting for. */
+const UNANSWERED = "unanswered";
 let toastTimer = 0;
 
 export function listenToForms() {
@@ -37,6 +39,8 @@ export function listenToForms() {
     }
   });
   byId("toast").addEventListener("click", () => byId("toast").replaceChildren());
+  if (draftIds().includes(sessionStorage.getItem(UNANSWERED) ?? "")) toast(noAnswer());
+  sessionStorage.removeItem(UNANSWERED);
 }
 
 /**
@@ -69,7 +73,7 @@ async function submit(form, operation) {
   form.setAttribute("aria-busy", "true");
   const clear = markAsSent(form);
   const isWanted = !form.dataset.confirm || (await confirmed(form, operation));
-  const outcome = isWanted ? await post(operation) : null;
+  const outcome = isWanted ? await postTexts(form, operation) : null;
   form.removeAttribute("aria-busy");
   if (outcome?.is_done) clear();
   if (outcome?.html) showDialog("", parse(outcome.html), "");
@@ -77,17 +81,23 @@ async function submit(form, operation) {
 }
 
 /**
- * An undo first shows what it would change.
+ * An undo first shows what it would change, and asks again if that is no longer so by the time of the answer.
  * @param {HTMLFormElement} form
  * @param {Operation} operation
  */
 async function confirmed(form, operation) {
   const [question, verb] = [form.dataset.confirm ?? "", form.querySelector("button")?.textContent ?? ""];
   if (operation.op !== "undo") return showDialog(question, new DocumentFragment(), verb);
-  const tried = await post({ ...operation, dry_run: true });
-  const files = document.createElement("pre");
-  files.textContent = tried.text;
-  return showDialog(question, files, tried.is_done ? verb : "");
+  let agreed = null;
+  for (;;) {
+    const tried = await post({ ...operation, dry_run: true });
+    if (tried.is_done && tried.text === agreed) return true;
+    const files = document.createElement("pre");
+    files.textContent = tried.text;
+    const isAgreed = await showDialog(question, files, tried.is_done ? verb : "");
+    if (!isAgreed) return false;
+    agreed = tried.text;
+  }
 }
 
 /**
@@ -117,18 +127,35 @@ function showDialog(title, body, verb) {
 }
 
 /**
+ * If the page is loaded again before the answer comes, the draft comes back with a warning that it may have been sent.
+ * @param {HTMLFormElement} form
+ * @param {Operation} operation
+ */
+async function postTexts(form, operation) {
+  sessionStorage.setItem(UNANSWERED, form.id);
+  const outcome = await post(operation);
+  sessionStorage.removeItem(UNANSWERED);
+  return outcome;
+}
+
+/** @returns {Outcome} */
+function noAnswer() {
+  return { is_done: false, text: byId("toast").dataset.unsent ?? "" };
+}
+
+/**
  * @param {Operation} operation
  * @returns {Promise<Outcome>}
  */
 async function post(operation) {
-  const { unsent = "", tooLong = "" } = byId("toast").dataset;
+  const { tooLong = "" } = byId("toast").dataset;
   const request = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(operation) };
   try {
     const response = await fetch("/do", request);
     if (response.ok) return await response.json();
     return { is_done: false, text: response.status === 413 ? tooLong : (byId("refused").textContent ?? "") };
   } catch {
-    return { is_done: false, text: unsent };
+    return noAnswer();
   }
 }
 

@@ -13,13 +13,21 @@ let searchTimer = 0;
 
 const connection = new Connection((news) => {
   if (news.kind === "frame") return drawFrame(news);
+  const { runsFinished } = byId("bar").dataset;
   keepingWhatIsTyped(() => {
     for (const [id, html] of Object.entries(news.html)) morph(byId(id), parse(html));
   });
+  if (byId("bar").dataset.runsFinished !== runsFinished) dropWhatIsOfTheLastRun();
   restoreDrafts();
   attend();
   unfoldOpenFiles();
 });
+
+/** Each run numbers its tasks and topics from 1, so these would act on others. */
+function dropWhatIsOfTheLastRun() {
+  for (const dialog of document.querySelectorAll("dialog")) if (dialog.querySelector("[value=yes]")) dialog.close();
+  for (const comment of document.querySelectorAll("form.comment")) comment.remove();
+}
 
 document.addEventListener("input", (event) => {
   const form = within(event, "#search");

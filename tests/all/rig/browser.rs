@@ -6,6 +6,7 @@ use std::{
     cell::{Cell, RefCell},
     io::{BufRead, BufReader, Write},
     os::unix::process::CommandExt,
+    panic::Location,
     path::{Path, PathBuf},
     process::{Child, Command, Stdio},
     sync::mpsc,
@@ -65,6 +66,7 @@ impl Browser {
         for domain in ["Page", "Runtime", "Log"] {
             browser.send(&format!("{domain}.enable"), json!({}));
         }
+        browser.send("Page.setLifecycleEventsEnabled", json!({"enabled": true}));
         browser.resize(1200, 800);
         browser
     }
@@ -99,8 +101,8 @@ impl Browser {
     /// Returns once the page has loaded.
     #[track_caller]
     pub fn open(&self, url: &str) {
-        self.send("Page.navigate", json!({"url": url}));
-        self.receive(|event| event["method"] == "Page.loadEventFired");
+        let loader = self.send("Page.navigate", json!({"url": url}))["loaderId"].clone();
+        self.receive(|event| event["params"]["name"] == "load" && event["params"]["loaderId"] == loader);
     }
 
     #[track_caller]
@@ -114,18 +116,28 @@ impl Browser {
     /// The expression's value, once a change to the page has made it true.
     #[track_caller]
     pub fn until(&self, expression: &str) -> Value {
-        let patience = PATIENCE.as_millis();
-        let value = self.run(&format!(
-            "new Promise((done) => {{
+        self.watch_for(expression)()
+    }
+
+    /// Begins to wait, for something that may soon be over. What it returns gives the value.
+    #[track_caller]
+    pub fn watch_for<'a>(&'a self, expression: &'a str) -> impl FnOnce() -> Value + 'a {
+        let (patience, promise) = (PATIENCE.as_millis(), format!("watch{}", self.last_id.get()));
+        self.run(&format!(
+            "window.{promise} = new Promise((done) => {{
                 const look = () => {{ const value = {expression}; if (value) {{ observer.disconnect(); done(value) }} }};
                 const observer = new MutationObserver(look);
                 observer.observe(document, {{ subtree: true, childList: true, attributes: true, characterData: true }});
                 setTimeout(done, {patience});
                 look();
-            }})"
+            }}); 0"
         ));
-        assert!(!value.is_null(), "it never came to {expression}\n{}", self.text());
-        value
+        let caller = Location::caller();
+        move || {
+            let value = self.run(&promise);
+            assert!(!value.is_null(), "{caller}: it never came to {expression}\n{}", self.text());
+            value
+        }
     }
 
     pub fn text(&self) -> String {
@@ -154,6 +166,19 @@ impl Browser {
                 return true;
             }})"
         ));
+    }
+
+    /// The server gets the page's requests, and the page gets no answer until `release_answers`.
+    pub fn hold_answers(&self) {
+        self.run(
+            "{ const real = fetch, held = Promise.withResolvers();
+            window.release = () => { window.fetch = real; held.resolve() };
+            window.fetch = (...request) => real(...request).finally(() => held.promise); 0 }",
+        );
+    }
+
+    pub fn release_answers(&self) {
+        self.run("release()");
     }
 
     /// Into whatever has the focus.

@@ -204,6 +204,12 @@ impl Rig {
         serde_json::from_str(&self.ok(&["status", "--json"])).unwrap()
     }
 
+    /// Returns once it is gone. Until then its socket still takes connections.
+    pub fn kill_supervisor(&self) {
+        signal(self.status().supervisor_pid.unwrap(), rustix::process::Signal::KILL);
+        drop(self.project.lock().unwrap());
+    }
+
     pub fn agent(&self, name: &str) -> AgentStatus {
         self.status().agent(name).unwrap().clone()
     }

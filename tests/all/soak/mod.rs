@@ -89,7 +89,7 @@ fn soak(workspace: &str, work: &mut dyn Work) {
             }
             // The last supervisor has a minute to fill its caches, and is then watched for growth.
             98 if start.elapsed() < LENGTH * 2 / 5 => {
-                signal(rig.status().supervisor_pid.unwrap(), Signal::KILL);
+                rig.kill_supervisor();
                 crashes += 1;
                 rig.up();
             }
