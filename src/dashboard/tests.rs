@@ -248,14 +248,22 @@ fn a_key_that_is_meant_for_one_ask_never_lands_on_the_next() {
     app.asks.remove(0);
     app.now += Duration::from_secs(1);
     assert_eq!(press(&mut app, "y"), []);
-    // There is no room to draw it.
-    for _ in 0..30 {
-        drawn(&mut app, 80, 7);
-        app.now += Duration::from_secs(1);
-        assert_eq!(press(&mut app, "y"), []);
-    }
     // The first key only shows the end of the command.
     assert_eq!([(); 2].map(|()| after(&mut app, 1000, "y")), [Vec::new(), approval(3, false)]);
+}
+
+#[test]
+fn a_command_that_there_is_no_room_to_draw_cannot_be_approved() {
+    for rows in 1..20 {
+        let mut app = app(3);
+        app.status.needs = vec![app.status.needs[0].clone(); 3];
+        app.status.branch = Some("team/badge".into());
+        let body = AskBody { command: Some("rm -r ~".into()), ..AskBody::default() };
+        app.asks = vec![Ask { id: AskId(1), body, ..Ask::default() }];
+        let screen = text(&drawn(&mut app, 80, rows));
+        app.now += Duration::from_secs(1);
+        assert_eq!(press(&mut app, "y").len(), usize::from(screen.contains("rm -r ~")), "{screen}");
+    }
 }
 
 #[test]
