@@ -3,6 +3,7 @@
 use super::{
     Whiteboard,
     blocks::{self, Block, Kind},
+    unclosed::is_unclosed,
 };
 use std::collections::{HashMap, HashSet};
 
@@ -14,8 +15,7 @@ impl Whiteboard {
     /// What can be told from this file alone.
     pub fn unread(&self) -> Option<Finding> {
         let last = self.blocks.last()?;
-        let never_closed = matches!(last.kind, Kind::Code | Kind::Html)
-            && blocks::blocks(&format!("{}\n\n#", &self.text[last.range.clone()])).len() == 1;
+        let never_closed = matches!(last.kind, Kind::Code | Kind::Html) && is_unclosed(&self.text[last.range.clone()]);
         match &self.section {
             _ if never_closed => {
                 Some((last.range.start, "this code fence or comment is never closed, so no entry after it is read"))

@@ -8,11 +8,15 @@ use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 pub fn closing_line(text: &str) -> Option<String> {
     closing_fence(text).or_else(|| {
         let last = blocks(text).pop().filter(|block| block.kind == Kind::Html)?;
-        let is_open = |source: &str| blocks(&format!("{source}\n\n#")).len() == 1;
-        let source = Some(&text[last.range]).filter(|source| is_open(source))?;
+        let source = Some(&text[last.range]).filter(|source| is_unclosed(source))?;
         let ends = ["-->", "</pre>", "</script>", "</style>", "</textarea>", "?>", "]]>"];
-        ends.into_iter().find(|end| !is_open(&format!("{source}\n{end}"))).map(String::from)
+        ends.into_iter().find(|end| !is_unclosed(&format!("{source}\n{end}"))).map(String::from)
     })
+}
+
+/// Whether this one block would take in a heading that came after it.
+pub fn is_unclosed(block: &str) -> bool {
+    blocks(&format!("{block}\n\n#")).len() == 1
 }
 
 /// The fence may be nested in a list or a quotation, and is closed at its own indent.

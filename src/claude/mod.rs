@@ -21,7 +21,7 @@ pub use agent_file::AgentFile;
 pub use launch::{Recipe, STATUS_LINE_VARIABLE};
 pub use profile::{Effort, PermissionMode, Profile, Rule, reserved_flag};
 pub use program::{OLDEST, PINNED, locate};
-pub use sandbox::need_sandbox;
+pub use sandbox::require_sandbox;
 pub use settings::{LOCAL_SETTINGS, SETTINGS_FOLDER, SETUP_PATHS, SKILL_FOLDERS, UserSettings};
 pub use tools::{KNOWN_TOOLS, Toolset, is_mcp_tool, known_tool};
 pub use transcript::Transcripts;

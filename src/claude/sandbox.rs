@@ -57,7 +57,7 @@ pub(super) fn read_only(root: &Path, role: &RoleName, writes: &Scope) -> Result<
 }
 
 /// Fails if the sandbox would not start for one of these roles.
-pub fn need_sandbox(root: &Path, roles: &[(&RoleName, &Scope)]) -> Result<()> {
+pub fn require_sandbox(root: &Path, roles: &[(&RoleName, &Scope)]) -> Result<()> {
     for (role, writes) in roles {
         read_only(root, role, writes)?;
     }

@@ -70,7 +70,7 @@ impl UserSettings {
     }
 
     /// Without hooks there would be no briefings, no receipts and no write guard.
-    pub fn need_hooks(&self) -> Result<()> {
+    pub fn require_hooks(&self) -> Result<()> {
         for key in ["disableAllHooks", "allowManagedHooksOnly"] {
             if let Some((path, Value::Bool(true))) = self.get(key) {
                 let cause =

@@ -3,7 +3,7 @@
 use super::{
     finish::{announce_branch, finish},
     output::{self, BOLD, Format, note, paint},
-    up::{need_consent, progress_printer},
+    up::{progress_printer, require_consent},
     wait::{duration, outcome},
 };
 use crate::{
@@ -72,7 +72,7 @@ impl Run {
         }
         let (claude, _) = up::usable_claude(&setup.config)?;
         output::remarks(&up::worktree_remarks(&setup.config));
-        need_consent(project, &setup.config, self.trust)?;
+        require_consent(project, &setup.config, self.trust)?;
         Arc::make_mut(&mut setup.config).leave_alone();
 
         let _tether = Tether::new(project)?;

@@ -44,7 +44,7 @@ impl Up {
         }
         let (claude, _) = up::usable_claude(&setup.config)?;
         output::remarks(&up::worktree_remarks(&setup.config));
-        need_consent(project, &setup.config, self.trust)?;
+        require_consent(project, &setup.config, self.trust)?;
         let started = up::start(project, setup, claude, self.goal, progress_printer());
         // A dialog is answered most easily from the dashboard.
         let can_go_on = started.as_ref().err().is_none_or(|error| error.exit == Exit::UserNeeded);
@@ -70,7 +70,7 @@ impl Up {
 }
 
 /// A team.toml may have come with someone else's repository, so what it runs or allows is shown first.
-pub fn need_consent(project: &Project, config: &Config, is_given: bool) -> Result<()> {
+pub fn require_consent(project: &Project, config: &Config, is_given: bool) -> Result<()> {
     let grants = untrusted(project, config);
     if is_given || grants.is_empty() {
         return Ok(());

@@ -77,7 +77,9 @@ fn append(file: &str, table: &str, key: &str, added: &str) -> Result<String> {
             return Some(());
         };
         let indent = before_last.rsplit_once('\n').map_or("  ", |(_, indent)| indent);
-        list.iter_mut().last().into_iter().for_each(|last| last.decor_mut().set_suffix(""));
+        if let Some(last) = list.iter_mut().last() {
+            last.decor_mut().set_suffix("");
+        }
         list.push_formatted(Value::from(added).decorated(format!("{comments}\n{indent}"), ""));
         list.set_trailing(format!("\n{closing_indent}"));
         Some(())

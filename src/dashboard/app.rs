@@ -29,7 +29,7 @@ pub enum Event {
 
 #[derive(Debug, PartialEq)]
 pub enum Command {
-    Ask(Op),
+    Perform(Op),
     Keys(AgentName, Vec<u8>),
     /// Do what `teamctl up -d` does.
     Up,
@@ -59,7 +59,7 @@ pub enum Mode {
     Browsing,
     /// Keys go to the selected agent.
     Typing,
-    Asking(Question, tui_input::Input),
+    Entering(Question, tui_input::Input),
     Confirming(String, Op),
     Help,
     Inbox(Vec<MessageView>),

@@ -25,7 +25,8 @@ pub struct ShownAsk {
 impl App {
     /// The oldest that the user has not put aside.
     pub fn ask_to_show(&self) -> Option<&Ask> {
-        let is_free = matches!(self.mode, Mode::Browsing | Mode::Asking(Question::Denial(_) | Question::Answer(_), _));
+        let is_free =
+            matches!(self.mode, Mode::Browsing | Mode::Entering(Question::Denial(_) | Question::Answer(_), _));
         self.asks.iter().find(|ask| !self.put_aside.contains(&ask.id)).filter(|_| is_free && self.status.running)
     }
 
@@ -65,9 +66,9 @@ impl App {
     fn answer_with(&mut self, ask: &Ask, key: char) -> Option<Command> {
         let shown = self.shown_ask.as_mut()?;
         match (key, ask.kind) {
-            ('N', _) => Some(Command::Ask(op::Deny { ask: ask.id, reason: None }.into())),
-            ('w', AskKind::Question) => self.ask(Question::Answer(ask.id)),
-            ('w', _) => self.ask(Question::Denial(ask.id)),
+            ('N', _) => Some(Command::Perform(op::Deny { ask: ask.id, reason: None }.into())),
+            ('w', AskKind::Question) => self.open_field(Question::Answer(ask.id)),
+            ('w', _) => self.open_field(Question::Denial(ask.id)),
             (_, AskKind::Question) => {
                 let option = ask
                     .body
@@ -82,7 +83,7 @@ impl App {
                 shown.scroll += shown.page;
                 None
             }
-            _ => Some(Command::Ask(op::Approve { ask: ask.id, always: key == 'Y' }.into())),
+            _ => Some(Command::Perform(op::Approve { ask: ask.id, always: key == 'Y' }.into())),
         }
     }
 
@@ -95,6 +96,6 @@ impl App {
         };
         shown.answers.push(answer);
         (shown.answers.len() >= count)
-            .then(|| Command::Ask(op::Answer { ask: id, answers: mem::take(&mut shown.answers) }.into()))
+            .then(|| Command::Perform(op::Answer { ask: id, answers: mem::take(&mut shown.answers) }.into()))
     }
 }

@@ -72,7 +72,7 @@ impl App {
             (Input::Key(key), _) if key.kind != KeyEventKind::Release => self.key(key),
             (Input::Mouse(mouse), _) => self.mouse(mouse),
             (Input::Paste(text), Mode::Typing) => self.type_in(|modes| keys::paste(&text, modes)),
-            (Input::Paste(text), Mode::Asking(_, line)) => {
+            (Input::Paste(text), Mode::Entering(_, line)) => {
                 let (at, pasted) = (line.cursor(), text::clean(&text));
                 let value =
                     line.value().chars().take(at).chain(pasted.chars()).chain(line.value().chars().skip(at)).collect();
@@ -102,13 +102,13 @@ impl App {
                 self.mode = Mode::Typing;
                 self.type_in(|modes| keys::encode(key, modes))
             }
-            (Mode::Asking(question, line), KeyCode::Enter) => self.answer(question, line.value()),
-            (Mode::Asking(question, mut line), code) if code != KeyCode::Esc && !control('c') => {
+            (Mode::Entering(question, line), KeyCode::Enter) => self.answer(question, line.value()),
+            (Mode::Entering(question, mut line), code) if code != KeyCode::Esc && !control('c') => {
                 line.handle_event(&Input::Key(key));
-                self.mode = Mode::Asking(question, line);
+                self.mode = Mode::Entering(question, line);
                 None
             }
-            (Mode::Confirming(_, op), KeyCode::Char('y' | 'Y') | KeyCode::Enter) => Some(Command::Ask(op)),
+            (Mode::Confirming(_, op), KeyCode::Char('y' | 'Y') | KeyCode::Enter) => Some(Command::Perform(op)),
             (
                 popup @ (Mode::Help | Mode::Inbox(_)),
                 KeyCode::Up | KeyCode::Down | KeyCode::PageUp | KeyCode::PageDown,
@@ -126,7 +126,7 @@ impl App {
 
     fn answer(&mut self, question: Question, text: &str) -> Option<Command> {
         let text = text.trim().to_owned();
-        Some(Command::Ask(match question {
+        Some(Command::Perform(match question {
             Question::Note(agent, kind) => op::Rebrief {
                 agent: agent.to_string(),
                 note: Some(text),
@@ -135,22 +135,22 @@ impl App {
             }
             .into(),
             // The decision is kept until it has a reason.
-            Question::Reason(..) if text.is_empty() => return self.ask(question),
+            Question::Reason(..) if text.is_empty() => return self.open_field(question),
             _ if text.is_empty() => return None,
             Question::Message(agent) => op::Send { to: agent.to_string(), text, fyi: false }.into(),
             Question::Task(agent) => op::TaskAssign { to: agent.to_string(), text, after: None }.into(),
             Question::Denial(ask) => op::Deny { ask, reason: Some(text) }.into(),
             Question::Answer(ask) => return self.answer_question(ask, text),
             Question::Entry => op::BoardAdd { text, replaces: None }.into(),
-            Question::Decision(topic) => return self.ask(Question::Reason(topic, text)),
+            Question::Decision(topic) => return self.open_field(Question::Reason(topic, text)),
             Question::Reason(topic, decision) => {
                 op::TopicDecide { topic: Some(topic), question: None, decision, reason: text }.into()
             }
         }))
     }
 
-    pub(super) fn ask(&mut self, question: Question) -> Option<Command> {
-        self.mode = Mode::Asking(question, Default::default());
+    pub(super) fn open_field(&mut self, question: Question) -> Option<Command> {
+        self.mode = Mode::Entering(question, Default::default());
         None
     }
 
@@ -203,11 +203,11 @@ impl App {
             KeyCode::Esc => self.show(View::Team),
             KeyCode::Enter if matches!(view, View::Team | View::Grid | View::Timeline) => self.start_typing(),
             KeyCode::Char('n') => return self.attend_to(self.next_need()?),
-            KeyCode::Char('i') => return Some(Command::Ask(op::Inbox { all: true }.into())),
-            KeyCode::Char('m') => return self.ask(Question::Message(agent?)),
-            KeyCode::Char('t') => return self.ask(Question::Task(agent?)),
-            KeyCode::Char('b') => return self.ask(Question::Note(agent?, None)),
-            KeyCode::Char('a') => return self.ask(Question::Entry),
+            KeyCode::Char('i') => return Some(Command::Perform(op::Inbox { all: true }.into())),
+            KeyCode::Char('m') => return self.open_field(Question::Message(agent?)),
+            KeyCode::Char('t') => return self.open_field(Question::Task(agent?)),
+            KeyCode::Char('b') => return self.open_field(Question::Note(agent?, None)),
+            KeyCode::Char('a') => return self.open_field(Question::Entry),
             KeyCode::Char('r') => {
                 return self
                     .confirm(format!("Restart {}?", agent.as_ref()?), op::Restart { agent: agent?.to_string() });
@@ -216,7 +216,11 @@ impl App {
                 return self.confirm(format!("Stop {}?", agent.as_ref()?), op::Stop { agent: agent?.to_string() });
             }
             KeyCode::Char('p') => {
-                return Some(Command::Ask(if self.status.paused { op::Resume {}.into() } else { op::Pause {}.into() }));
+                return Some(Command::Perform(if self.status.paused {
+                    op::Resume {}.into()
+                } else {
+                    op::Pause {}.into()
+                }));
             }
             // The demo's team has an environment of its own, which `up` from here would lack.
             KeyCode::Char('u') if self.caption.is_none() => {
@@ -243,7 +247,7 @@ impl App {
                 {
                     self.select(open);
                 }
-                return self.ask(Question::Decision(self.topics.get(self.selected(View::Topics))?.id));
+                return self.open_field(Question::Decision(self.topics.get(self.selected(View::Topics))?.id));
             }
             _ => {}
         }
@@ -279,7 +283,7 @@ impl App {
             Remedy::Attach => self.start_typing(),
             Remedy::Inbox => return self.browse(KeyCode::Char('i')),
             Remedy::Restart => return self.browse(KeyCode::Char('r')),
-            Remedy::Rebrief => return self.ask(Question::Note(self.agent()?.name.clone(), rebrief)),
+            Remedy::Rebrief => return self.open_field(Question::Note(self.agent()?.name.clone(), rebrief)),
             Remedy::Send => return self.browse(KeyCode::Char('m')),
             Remedy::Resume | Remedy::Approve | Remedy::Answer => {}
         }
@@ -297,7 +301,7 @@ impl App {
             (matches!(self.mode, Mode::Typing), mouse.kind == MouseEventKind::Down(MouseButton::Left));
         match (&self.mode, found) {
             (Mode::Help | Mode::Inbox(_), _) => return self.scroll_by(wheel * 3),
-            (Mode::Asking(..) | Mode::Confirming(..), _) | (_, None) => {}
+            (Mode::Entering(..) | Mode::Confirming(..), _) | (_, None) => {}
             (_, Some((area, Spot::Terminal))) if typing || wheel != 0 => {
                 let hidden =
                     self.screens.get(&self.agent()?.name)?.rows.len().saturating_sub(area.height.into()) as u16;

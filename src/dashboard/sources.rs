@@ -83,7 +83,7 @@ impl Sources {
                 return;
             }
             Command::Quit | Command::Fail(_) => return,
-            Command::Ask(op) => Some(op),
+            Command::Perform(op) => Some(op),
             Command::Up => None,
         };
         thread::spawn(move || {

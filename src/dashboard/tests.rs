@@ -167,7 +167,7 @@ fn no_size_or_key_panics_and_no_colour_means_none() {
 
 #[test]
 fn keys_build_the_same_operations_as_the_commands() {
-    let op = |value| [Command::Ask(from_value(value).unwrap())];
+    let op = |value| [Command::Perform(from_value(value).unwrap())];
     let mut app = app(3);
     assert_eq!(press(&mut app, "jmやあ\r"), op(json!({"op": "send", "to": "designer", "text": "やあ"})));
     assert_eq!(press(&mut app, "b\r"), op(json!({"op": "rebrief", "agent": "designer", "note": ""})));
@@ -195,7 +195,7 @@ fn n_goes_round_every_need_that_it_can_deal_with() {
     let message = NeedView { agent: Some("fe".into()), ..NeedView::new("Which colour?", Remedy::Inbox, "") };
     app.status.needs.extend([NeedView::new("the team is paused", Remedy::Resume, ""), message]);
     let typed = || Command::Keys("fe".into(), b"y".into());
-    assert_eq!(press(&mut app, "ny\x1cnny"), [typed(), Command::Ask(op::Inbox { all: true }.into()), typed()]);
+    assert_eq!(press(&mut app, "ny\x1cnny"), [typed(), Command::Perform(op::Inbox { all: true }.into()), typed()]);
 }
 
 #[test]
@@ -206,7 +206,7 @@ fn n_rebriefs_in_the_way_that_the_need_names() {
         app.status.needs = vec![NeedView::from(&Need::Agent("fe".into(), need))];
         assert_eq!(app.status.needs[0].command, format!("teamctl rebrief --{flag} fe"));
         let wanted = from_value(json!({"op": "rebrief", "agent": "fe", "note": "", flag: true})).unwrap();
-        assert_eq!(press(&mut app, "n\r"), [Command::Ask(wanted)]);
+        assert_eq!(press(&mut app, "n\r"), [Command::Perform(wanted)]);
     }
 }
 
@@ -229,7 +229,7 @@ fn a_key_that_is_meant_for_one_ask_never_lands_on_the_next() {
             ..Ask::default()
         }
     };
-    let approval = |id, always| vec![Command::Ask(op::Approve { ask: AskId(id), always }.into())];
+    let approval = |id, always| vec![Command::Perform(op::Approve { ask: AskId(id), always }.into())];
     let after = |app: &mut App, milliseconds, keys: &str| {
         drawn(app, 80, 24);
         app.now += Duration::from_millis(milliseconds);

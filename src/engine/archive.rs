@@ -19,7 +19,7 @@ impl Engine {
     /// Each step can be repeated, and the run is forgotten only when all are done.
     pub fn archive(&mut self) -> Result<()> {
         self.set_clock();
-        self.need_root().map_err(|refusal| self.refuse(&Actor::User, &refusal))?;
+        self.require_root().map_err(|refusal| self.refuse(&Actor::User, &refusal))?;
         self.look_at_boards(true);
         let folder = self.team().run().archive().map_or_else(|| self.new_folder(), PathBuf::from);
         let mut transaction = self.ledger.begin();

@@ -35,7 +35,7 @@ pub(super) fn stray_edits(changes: &Changes, config: &Config) -> impl Iterator<I
 }
 
 /// Fails if an operation might write into files that the user has not given over to the team.
-pub(super) fn need_consent_to_write(project: &Project, config: &Config) -> Result<()> {
+pub(super) fn require_consent_to_write(project: &Project, config: &Config) -> Result<()> {
     match foreign_outputs(config).into_iter().find(|grant| !project.trusted().contains(&grant.content)) {
         Some(grant) => {
             let error = Error::new(

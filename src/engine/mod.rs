@@ -152,12 +152,12 @@ impl Engine {
 
     fn attempt(&mut self, actor: &Actor, op: &Op) -> Attempt<(Outcome, Told)> {
         if !matches!(op, Op::Stop(_) | Op::Pause(_) | Op::Inbox(_)) {
-            self.need_root()?;
+            self.require_root()?;
         }
         if !self.team().is_running()
             && !matches!(op, Op::Send(_) | Op::Inbox(_) | Op::Lessons(_) | Op::Asks(_) | Op::Runs(_))
         {
-            consent::need_consent_to_write(&self.project, self.config())?;
+            consent::require_consent_to_write(&self.project, self.config())?;
         }
         // Hand edits are stored whatever becomes of the operation.
         self.look_at_boards(true);
@@ -310,7 +310,7 @@ impl Engine {
             return;
         }
         let may_write =
-            || self.team().is_running() || consent::need_consent_to_write(&self.project, self.config()).is_ok();
+            || self.team().is_running() || consent::require_consent_to_write(&self.project, self.config()).is_ok();
         let repair = repair && may_write();
         let trees = self.trees_with_calls();
         let mut files = FileJournal::default();
@@ -324,7 +324,7 @@ impl Engine {
         }
     }
 
-    fn need_root(&self) -> Result<(), Refusal> {
+    fn require_root(&self) -> Result<(), Refusal> {
         if self.project.has_gone() { Err(Refusal::RootGone) } else { Ok(()) }
     }
 

@@ -82,7 +82,7 @@ impl Engine {
     }
 
     fn attempt_up(&mut self, Up { setup, goal, dry_run, .. }: &Up) -> Result<Plan, AttemptError> {
-        self.need_root()?;
+        self.require_root()?;
         let config = &setup.config;
         let goal = self.team().goal_after_up(config, goal.as_deref())?;
         let plan = self.team().plan(config);

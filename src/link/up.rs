@@ -26,14 +26,14 @@ pub enum Progress<'a> {
 /// The Claude Code to run and its version, if the user's settings let this team run on it.
 pub fn usable_claude(config: &Config) -> Result<(PathBuf, semver::Version)> {
     for role in &config.roles {
-        UserSettings::read(&config.root, &role.profile.env).need_hooks()?;
+        UserSettings::read(&config.root, &role.profile.env).require_hooks()?;
     }
     let sandboxed = config.roles.iter().filter(|role| role.profile.sandbox);
-    claude::need_sandbox(&config.root, &sandboxed.map(|role| (&role.name, &role.writes)).collect::<Vec<_>>())?;
+    claude::require_sandbox(&config.root, &sandboxed.map(|role| (&role.name, &role.writes)).collect::<Vec<_>>())?;
     if config.workspace == WorkspaceKind::Worktrees {
-        worktree::need_usable(&config.root)?;
+        worktree::require_usable(&config.root)?;
         if config.roles.iter().any(|role| role.profile.sandbox && !role.writes.is_empty()) {
-            worktree::need_no_hooks(&config.root)?;
+            worktree::require_no_hooks(&config.root)?;
         }
     }
     claude::locate()
@@ -115,14 +115,14 @@ pub fn await_ready(project: &Project, expected: &[AgentName], mut show: impl FnM
         let lead_is_stuck =
             status.agents.iter().any(|agent| agent.lead && !agent.ready && agent.state == AgentState::Blocked);
         if starting.iter().all(|agent| lead_is_stuck && agent.pid.is_none()) {
-            need_all_started(project, &status, expected)?;
+            require_all_started(project, &status, expected)?;
             return Ok(status);
         }
     }
     Err(Error::team_down())
 }
 
-fn need_all_started(project: &Project, status: &Status, expected: &[AgentName]) -> Result<()> {
+fn require_all_started(project: &Project, status: &Status, expected: &[AgentName]) -> Result<()> {
     let has_died = |agent: &&AgentStatus| {
         matches!(agent.activity, Activity::Died(_) | Activity::Quit) && expected.contains(&agent.name)
     };

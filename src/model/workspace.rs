@@ -142,10 +142,11 @@ pub enum LandingEnd {
     Landed(Vec<TaskCommit>),
     HandedOver(TaskCommit),
     SentBack(Setback),
-    /// Nothing can land until the user has put this right. `passes` says that it is cheap to see whether they have.
+    /// Nothing can land until the user has put this right.
     Stuck {
         problem: Error,
-        passes: bool,
+        /// It is cheap to see whether they have.
+        retries_by_itself: bool,
     },
 }
 

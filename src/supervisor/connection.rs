@@ -68,7 +68,7 @@ impl Supervisor {
                 let result = connection.writer.hold_for(self.complete(|engine| engine.call(&agent, call))).await;
                 connection.writer.send(Packet::json(Kind::Call, &result)).await
             }
-            (Kind::Down, _) => match self.need_user(connection) {
+            (Kind::Down, _) => match self.require_user(connection) {
                 Ok(()) => {
                     self.stop();
                     std::future::pending().await
@@ -93,7 +93,7 @@ impl Supervisor {
         }
     }
 
-    fn need_user(&self, connection: &Connection) -> Result<()> {
+    fn require_user(&self, connection: &Connection) -> Result<()> {
         match self.actor(connection)? {
             Actor::User => Ok(()),
             other => Err(self.state().engine.refuse(&other, &Refusal::UserOnly)),
@@ -114,10 +114,10 @@ impl Supervisor {
                 }
                 Ok(Done::default().into())
             }
-            Request::Up(up) => self.need_user(connection).and_then(|()| self.up(*up)),
+            Request::Up(up) => self.require_user(connection).and_then(|()| self.up(*up)),
             // Everything includes the asks, which may have a secret in a command.
             Request::Subscribe(interest) => {
-                match if interest == Interest::Status { Ok(()) } else { self.need_user(connection) } {
+                match if interest == Interest::Status { Ok(()) } else { self.require_user(connection) } {
                     Ok(()) => return self.serve_subscription(connection, interest).await,
                     Err(error) => Err(error),
                 }
@@ -133,18 +133,18 @@ impl Supervisor {
         connection.writer.reply(reply).await
     }
 
-    fn need_not_stopping(&self) -> Result<()> {
+    fn require_not_stopping(&self) -> Result<()> {
         if self.state().stopping { Err(Error::team_down()) } else { Ok(()) }
     }
 
     async fn operate(&self, connection: &Connection, op: Op) -> Result<Reply> {
         let actor = self.actor(connection)?;
-        self.need_not_stopping()?;
+        self.require_not_stopping()?;
         self.complete(|engine| engine.ask(&actor, op)).await
     }
 
     fn up(&self, mut up: Up) -> Result<Reply> {
-        self.need_not_stopping()?;
+        self.require_not_stopping()?;
         up.setup.set_root(&self.state().engine.project().root);
         let plan = self.state().engine.up(&up)?;
         if !up.dry_run {
@@ -159,7 +159,7 @@ impl Supervisor {
 
     /// A screen may show anything, and keys may approve anything, so both are for the user alone.
     fn terminal(&self, connection: &Connection, name: &str) -> Result<(AgentName, crate::terminal::Terminal)> {
-        self.need_user(connection)?;
+        self.require_user(connection)?;
         let State { engine, agents, .. } = &mut *self.state();
         let agent = engine.team().agent_named(name, &[]).map_err(|refusal| engine.refuse(&Actor::User, &refusal))?;
         Ok((agent.clone(), agents.entry(agent).or_default().terminal.clone()))

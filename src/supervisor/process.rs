@@ -99,7 +99,7 @@ impl Supervisor {
         }
         let (folder, has_worktrees) = (engine.team().folder_of(agent), engine.team().site().is_some());
         let user = UserSettings::read(&folder, &role.profile.env);
-        user.need_hooks()?;
+        user.require_hooks()?;
         let token = format!("{}-{}", project.id, uuid::Uuid::new_v4().simple());
         let mark = format!("{}{agent}:{launch}:", project.mark());
         let launch_folder = project.launch_folders().join(agent.as_str());

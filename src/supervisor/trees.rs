@@ -79,11 +79,11 @@ impl Supervisor {
 
     pub(super) async fn land(self, order: Box<LandingOrder>) {
         let order = Arc::new(*order);
-        let end = match self.with_repository(|repository, _| repository.need_branch_free()).await {
+        let end = match self.with_repository(|repository, _| repository.require_branch_free()).await {
             Ok(()) => self.try_to_land(&order).await,
-            Err(problem) => Ok(Some(LandingEnd::Stuck { problem, passes: true })),
+            Err(problem) => Ok(Some(LandingEnd::Stuck { problem, retries_by_itself: true })),
         };
-        let end = end.unwrap_or_else(|problem| Some(LandingEnd::Stuck { problem, passes: false }));
+        let end = end.unwrap_or_else(|problem| Some(LandingEnd::Stuck { problem, retries_by_itself: false }));
         self.complete(|engine| engine.landing_ended(LandingOrder::clone(&order), end)).await;
     }
 
@@ -129,7 +129,7 @@ impl Supervisor {
         let own = order.clone();
         // If the user has checked the branch out meanwhile, the next attempt says so.
         let land = move |repository: &Repository, _: &Supplies| {
-            repository.need_branch_free().map_or(Ok(None), |()| repository.land(&own, staged))
+            repository.require_branch_free().map_or(Ok(None), |()| repository.land(&own, staged))
         };
         self.with_repository(land).await
     }

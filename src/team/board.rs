@@ -107,7 +107,7 @@ impl Team {
         let (added, removed) = self.prose.news(before);
         let headings = BTreeSet::from_iter(added.into_iter().chain(removed).map(|section| section.heading));
         if let Some(by) = by.filter(|_| !headings.is_empty()) {
-            self.record_change(by, None, LogEvent::ProseChanged(headings.into_iter().collect()));
+            self.record_progress(by, None, LogEvent::ProseChanged(headings.into_iter().collect()));
         }
     }
 
@@ -141,7 +141,7 @@ impl Team {
         let (replaced, retired): (Vec<_>, Vec<_>) =
             removed.iter().partition(|entry| entry.line.topic.is_some_and(|topic| decided.contains(&topic)));
         for entry in retired {
-            self.record_change(by, None, LogEvent::Retired(entry.clone()));
+            self.record_progress(by, None, LogEvent::Retired(entry.clone()));
         }
         for line in added {
             match line.topic {
@@ -149,7 +149,7 @@ impl Team {
                     let replaces = replaced.iter().any(|entry| entry.line.topic == Some(topic));
                     self.announce_decision(topic, line, replaces, by);
                 }
-                None => self.record_change(by, None, LogEvent::Posted(line.text.clone())),
+                None => self.record_progress(by, None, LogEvent::Posted(line.text.clone())),
             }
         }
     }

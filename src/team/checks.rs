@@ -49,7 +49,7 @@ impl Team {
             return self.checks.abandon();
         };
         let changes: Vec<_> = self.changes.since(mark).filter(|_| self.site().is_none()).cloned().collect();
-        let holds = self.checks.settle(&changes, &results, tree);
+        let holds = self.checks.take_results(&changes, &results, tree);
         self.conclude_check(Some(Check { results, changed: files_of(changes.iter()), ..Check::default() }), holds);
     }
 
@@ -59,7 +59,7 @@ impl Team {
         let check = check.map(|check| Check { at: self.now.wall, reasons: reasons.clone(), ..check });
         if let Some(check) = &check {
             self.checks.keep(self.run_id(), check.clone());
-            self.record_change(&Actor::Teamctl, None, LogEvent::Checked(check.clone()));
+            self.record_progress(&Actor::Teamctl, None, LogEvent::Checked(check.clone()));
         }
         let failed = check.clone().filter(|check| !check.is_green());
         // What has been asked for again meanwhile waits for the next check.
@@ -92,8 +92,8 @@ impl Team {
         let summary = accept("summary", &asked.summary, text::ENTRY_LIMIT)?;
         let met = asked.met.unwrap_or(true);
         if met {
-            self.need_all_settled()?;
-            self.need_all_landed()?;
+            self.require_all_settled()?;
+            self.require_all_landed()?;
         }
         if let Some(lead) = actor.agent() {
             self.agent_mut(lead).askers.mark_answered(&Actor::User);

@@ -115,10 +115,12 @@ impl Team {
         for change in changes {
             match change {
                 TopicChange::Opened { topic, question } => {
-                    self.record_change(by, None, LogEvent::TopicOpened { topic, question })
+                    self.record_progress(by, None, LogEvent::TopicOpened { topic, question })
                 }
-                TopicChange::Opinion { topic, text } => self.record_change(by, None, LogEvent::Opinion { topic, text }),
-                TopicChange::Removed(topic) => self.record_change(by, None, LogEvent::TopicRemoved(topic)),
+                TopicChange::Opinion { topic, text } => {
+                    self.record_progress(by, None, LogEvent::Opinion { topic, text })
+                }
+                TopicChange::Removed(topic) => self.record_progress(by, None, LogEvent::TopicRemoved(topic)),
                 TopicChange::AwaitsLead(topic) => self.call_lead(&topic, by),
             }
         }
@@ -140,11 +142,11 @@ impl Team {
         let was_announced = self.topics.was_announced(id, line.first_line());
         self.topics.mark_announced(id, line.first_line());
         if was_announced {
-            return self.record_change(by, None, LogEvent::PostedAgain(line.text.clone()));
+            return self.record_progress(by, None, LogEvent::PostedAgain(line.text.clone()));
         }
         let topic = self.topics.get(id).unwrap_or_default();
         let revised = replaces_a_line || topic.decisions().count() > 1;
-        self.record_change(by, None, LogEvent::Decided { topic: id, text: line.text.clone(), revised });
+        self.record_progress(by, None, LogEvent::Decided { topic: id, text: line.text.clone(), revised });
         let authors = topic.opinions().filter_map(|(tag, _)| self.config.find_agent(tag));
         let at_work = self.tasks.open().map(|task| &task.owner);
         let concerned: BTreeSet<_> = self.topics.involved(id).iter().chain(authors).chain(at_work).cloned().collect();

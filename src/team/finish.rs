@@ -23,7 +23,7 @@ use std::{path::PathBuf, sync::Arc, time::Duration};
 const ANSWER_LENGTH: usize = 4000;
 
 impl Team {
-    pub(super) fn need_all_settled(&self) -> Ruling<()> {
+    pub(super) fn require_all_settled(&self) -> Ruling<()> {
         let tasks: Vec<_> = self.tasks.unfinished().map(|task| task.id).collect();
         let topics: Vec<_> = self.topics.undecided().iter().map(|topic| topic.id).collect();
         if tasks.is_empty() && topics.is_empty() { Ok(()) } else { Err(Refusal::Unfinished { tasks, topics }) }
@@ -38,7 +38,7 @@ impl Team {
             return Ok(Answer::Finishing.into());
         }
         if !asked.force {
-            self.need_all_settled()?;
+            self.require_all_settled()?;
         }
         if !asked.force && self.running && self.run.claimed().is_some() {
             return Err(Refusal::Checking);

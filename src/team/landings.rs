@@ -28,7 +28,7 @@ impl Team {
             summary,
             hands_over,
         });
-        self.record_change(by, None, LogEvent::TaskQueued(task.id));
+        self.record_progress(by, None, LogEvent::TaskQueued(task.id));
         if let Some(agent) = by.agent() {
             let lead = Actor::from(&self.lead());
             self.agent_mut(agent).askers.mark_answered(&lead);
@@ -76,7 +76,7 @@ impl Team {
             self.checks.remember(tree, &check.results);
         }
         self.checks.keep(self.run_id(), check.clone());
-        self.record_change(&Actor::Teamctl, None, LogEvent::Checked(check.clone()));
+        self.record_progress(&Actor::Teamctl, None, LogEvent::Checked(check.clone()));
         check
     }
 
@@ -89,11 +89,11 @@ impl Team {
             Some(LandingEnd::Landed(commits)) => self.landed(order, &commits, is_wanted),
             Some(LandingEnd::HandedOver(handed)) if is_wanted => self.handed_over(landing, handed),
             Some(LandingEnd::SentBack(setback)) if is_wanted => self.send_back(landing, setback),
-            Some(LandingEnd::Stuck { problem, passes }) if is_wanted => {
+            Some(LandingEnd::Stuck { problem, retries_by_itself }) if is_wanted => {
                 if !had_problem {
                     self.record(Actor::Teamctl, None, LogEvent::LandingStuck(problem.cause.clone()));
                 }
-                self.workspace.mark_stuck(self.now.awake, problem, passes);
+                self.workspace.mark_stuck(self.now.awake, problem, retries_by_itself);
             }
             _ => {}
         }
@@ -104,7 +104,7 @@ impl Team {
     /// If it `is_wanted` no longer, a correction has come just as the branch moved, and the task stays open for that.
     fn landed(&mut self, LandingOrder { landing, under, .. }: &LandingOrder, commits: &[TaskCommit], is_wanted: bool) {
         let run = self.run_id();
-        self.changes.settle(run, &landing.owner, landing.task);
+        self.changes.mark_left_tree(run, &landing.owner, landing.task);
         self.workspace.forget_overlaps_of(&landing.owner);
         if let Some(last) = commits.last() {
             self.branch_moved(last.commit.clone());
@@ -112,7 +112,7 @@ impl Team {
         if !landing.hands_over {
             for (task, _) in under {
                 self.tasks.mark_landed(*task, true);
-                self.record_change(&Actor::Teamctl, None, LogEvent::TaskLanded(*task));
+                self.record_progress(&Actor::Teamctl, None, LogEvent::TaskLanded(*task));
             }
         }
         self.tasks.mark_landed(landing.task, false);
@@ -133,10 +133,10 @@ impl Team {
 
     fn handed_over(&mut self, Landing { task, owner, by, summary, .. }: &Landing, handed: TaskCommit) {
         self.workspace.withdraw(*task);
-        self.changes.settle(self.run_id(), owner, *task);
+        self.changes.mark_left_tree(self.run_id(), owner, *task);
         self.tasks.hand_over(*task, by, summary.clone(), handed.commit);
         self.workspace.wish(&owner.into(), TreeWish { release: true, ..SYNC });
-        self.record_change(by, None, LogEvent::TaskHandedOver { task: *task, summary: summary.clone() });
+        self.record_progress(by, None, LogEvent::TaskHandedOver { task: *task, summary: summary.clone() });
         let (files, waiting) = (FileList::of(&handed.files, 0), self.tasks.waiting_for(*task));
         self.wake_lead_with_report(
             by,
@@ -147,7 +147,7 @@ impl Team {
     fn send_back(&mut self, Landing { task, owner, .. }: &Landing, setback: Setback) {
         self.workspace.withdraw(*task);
         self.tasks.set_setback(*task, setback.clone());
-        self.record_change(
+        self.record_progress(
             &Actor::Teamctl,
             Some(owner),
             LogEvent::TaskSentBack { task: *task, setback: setback.clone() },
@@ -164,7 +164,7 @@ impl Team {
     pub(super) fn shelve(&mut self, task: &Task) {
         self.workspace.withdraw(task.id);
         if task.state == TaskState::Open && self.own_tree_of(&task.owner).is_some() {
-            self.changes.settle(self.run_id(), &task.owner, task.id);
+            self.changes.mark_left_tree(self.run_id(), &task.owner, task.id);
             self.want_tree(&task.owner, TreeWish { shelve: Some(task.id), ..SYNC });
         }
         if task.state == TaskState::HandedOver {
@@ -192,7 +192,7 @@ impl Team {
     }
 
     /// Work that is in no task would never land.
-    pub(super) fn need_all_landed(&self) -> Ruling<()> {
+    pub(super) fn require_all_landed(&self) -> Ruling<()> {
         for agent in self.config.agents().filter(|agent| self.own_tree_of(agent).is_some()) {
             let files =
                 files_of(self.changes.unclaimed(self.run_id(), agent).filter(|change| change.is_standing_work()));

@@ -54,7 +54,7 @@ impl Team {
         self.agents.get(name).is_some_and(|agent| agent.process.is_running() && waits(agent))
     }
 
-    pub(super) fn need_running(&self) -> Ruling<()> {
+    pub(super) fn require_running(&self) -> Ruling<()> {
         if self.running { Ok(()) } else { Err(Refusal::TeamDown) }
     }
 
@@ -65,7 +65,7 @@ impl Team {
 
     pub(super) fn restart(&mut self, op::Restart { agent }: &op::Restart) -> Ruling {
         let agents = self.agents_named(&Actor::User, agent, &[])?;
-        self.need_running()?;
+        self.require_running()?;
         for name in &agents {
             self.start(name);
         }
@@ -75,7 +75,7 @@ impl Team {
 
     pub(super) fn stop(&mut self, op::Stop { agent }: &op::Stop) -> Ruling {
         let agents = self.agents_named(&Actor::User, agent, &[])?;
-        self.need_running()?;
+        self.require_running()?;
         for name in &agents {
             self.agent_mut(name).process.want_stopped();
         }
@@ -86,7 +86,7 @@ impl Team {
         let agents = self.agents_named(actor, &asked.agent, &[])?;
         let note = asked.note.as_deref().filter(|note| !note.trim().is_empty());
         let note = note.map(|note| accept("note", note, text::MESSAGE_LIMIT)).transpose()?;
-        self.need_running()?;
+        self.require_running()?;
         let now = self.now.awake;
         let mut sent = Vec::new();
         for name in &agents {
@@ -234,7 +234,7 @@ impl Team {
         self.saved.edit(name).set_process(None);
         match departure {
             Departure::Crash => self.mailboxes.repeat_held(&name.into()),
-            Departure::Asked | Departure::Quit => self.mailboxes.settle(&name.into()),
+            Departure::Asked | Departure::Quit => self.mailboxes.mark_held_as_read(&name.into()),
         }
     }
 }

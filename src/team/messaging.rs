@@ -27,13 +27,13 @@ impl Team {
             return Err(Refusal::ToSelf);
         }
         if self.config.is_left_alone && recipients == [Actor::User] && !fyi {
-            self.mailboxes.need_room(&Actor::User)?;
+            self.mailboxes.require_room(&Actor::User)?;
             self.mail(from, &Actor::User, MessageBody::Message { text, is_answer: false }, false);
             return Ok(Answer::SentToNobody.into());
         }
         let mut sent = Vec::new();
         for to in &recipients {
-            self.mailboxes.need_room(to)?;
+            self.mailboxes.require_room(to)?;
             let is_answer = from.agent().is_some_and(|from| self.agents[from].askers.has(to));
             sent.push(self.mail(from, to, MessageBody::Message { text: text.clone(), is_answer }, !fyi));
             if let (Some(from), false) = (from.agent(), fyi) {
@@ -54,7 +54,7 @@ impl Team {
     /// Neither a review nor the user's word must go round the lead.
     pub(super) fn copy_to_lead(&mut self, from: &Actor, to: &AgentName, text: &str) {
         let lead = self.lead();
-        if *to != lead && self.mailboxes.need_room(&Actor::from(&lead)).is_ok() {
+        if *to != lead && self.mailboxes.require_room(&Actor::from(&lead)).is_ok() {
             self.tell(from, &lead, MessageBody::Copy { to: to.clone(), text: text.into() }, false);
         }
     }
@@ -65,7 +65,7 @@ impl Team {
         let from = Actor::from(name);
         for (asker, asked_a_question) in self.agents[name].askers.all() {
             let is_here = asker.agent().is_none_or(|asker| self.config.has_agent(asker));
-            if !is_here || self.mailboxes.need_room(&asker).is_err() {
+            if !is_here || self.mailboxes.require_room(&asker).is_err() {
                 continue;
             }
             // Words that may be no more than "Noted" are not worth a request, unless they hold the asker's work up.

@@ -7,6 +7,7 @@
 //! board file. It records what is now true or wanted. [`Team::advance`] then does whatever has become due.
 
 mod agenda;
+mod api_errors;
 mod asks;
 mod authority;
 mod board;
@@ -25,13 +26,16 @@ mod operations;
 mod pause;
 mod posts;
 mod reports;
+mod review;
 mod roster;
 mod stalls;
+mod standstill;
 mod state;
 mod status;
 #[cfg(test)]
 pub mod tests;
 mod trees;
+mod undo;
 mod work;
 
 pub use operations::Outcome;
@@ -260,7 +264,7 @@ impl Team {
     }
 
     /// Logs a change to an entry, a topic or a task, which is progress.
-    fn record_change(&mut self, by: &Actor, to: Option<&AgentName>, event: LogEvent) {
+    fn record_progress(&mut self, by: &Actor, to: Option<&AgentName>, event: LogEvent) {
         self.mark_changed();
         self.progress.mark(self.now.awake);
         self.record(by.clone(), to.map(Actor::from), event);

@@ -34,7 +34,7 @@ impl Team {
     }
 
     pub(super) fn pause_for_user(&mut self) -> Ruling {
-        self.need_running()?;
+        self.require_running()?;
         if self.run.paused().is_none() {
             self.pause(Pause::Asked);
         }
@@ -42,7 +42,7 @@ impl Team {
     }
 
     pub(super) fn resume_for_user(&mut self) -> Ruling {
-        self.need_running()?;
+        self.require_running()?;
         if self.is_over_budget() {
             return Err(Refusal::OverBudget { cost_usd: self.saved.cost_usd(), budget_usd: self.config.budget_usd });
         }

@@ -199,7 +199,7 @@ impl Team {
         self.agent_mut(name).turns.close();
         self.asks.close_all(name, |ask| ask.subagent.is_none());
         self.saved.edit(name).set_mid_turn(false);
-        self.mailboxes.settle(&name.into());
+        self.mailboxes.mark_held_as_read(&name.into());
     }
 
     /// The turn is over, and the agent is to carry on with it later.

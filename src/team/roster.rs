@@ -131,8 +131,9 @@ impl Team {
             is_gone(&task.owner) && !self.workspace.is_queued(task.id) && task.state != TaskState::HandedOver
         };
         for task in self.tasks.unfinished().filter(is_orphan).cloned().collect::<Vec<_>>() {
-            if !self.return_to_role(&task) {
-                orphans.entry(task.owner).or_default().push(task.id);
+            match self.surviving_role(&task) {
+                Some(role) => self.return_to_role(task.id, &role),
+                None => orphans.entry(task.owner).or_default().push(task.id),
             }
         }
         for (agent, tasks) in orphans {

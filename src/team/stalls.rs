@@ -1,4 +1,4 @@
-//! Keeping the work moving: an agent that makes no progress, a team that is at a standstill, and API errors.
+//! An agent that makes no progress: noticing it, and what is tried in turn.
 
 use super::{
     Team,
@@ -9,13 +9,12 @@ use super::{
             stall::{Awaited, Owed, Rung, SilenceStep},
             turns::Conclusion,
         },
-        progress::Standstill,
         rounds::RoundStep,
     },
 };
 use crate::{
     model::{
-        Actor, AgentName, Debt, Failure, LogEvent, MessageBody, Pause, TaskId, ToolBatch,
+        Actor, AgentName, LogEvent, MessageBody, Pause, TaskId, ToolBatch,
         op::{self, Op},
     },
     text,
@@ -24,9 +23,6 @@ use std::{
     collections::{BTreeMap, BTreeSet},
     time::Duration,
 };
-
-/// Agents that all tried again at once would hit a rate limit again. They go this far apart, or `stall_after`.
-const STAGGER: Duration = Duration::from_secs(3);
 
 pub(super) enum StallStep {
     Climb,
@@ -185,95 +181,5 @@ impl Team {
             // It is among the team's needs from now on.
             Rung::TellUser => {}
         }
-    }
-
-    /// Nobody is in a turn or about to be, and no check or landing is to come.
-    pub(super) fn is_all_idle(&self) -> bool {
-        !self.checks.is_wanted()
-            && self.workspace.queue().is_empty()
-            && self.agents.iter().all(|(name, agent)| {
-                let RunningAgent { process, turns, trouble, .. } = agent;
-                let at_rest =
-                    process.is_staying() && !turns.is_in_turn() && !turns.is_blocked() && trouble.error().is_none();
-                process.is_stopped() || (agent.is_ready() && at_rest && !self.mailboxes.has_waking(&name.into()))
-            })
-    }
-
-    /// Everyone is idle, and the goal is not done.
-    pub(super) fn is_at_a_standstill(&self) -> bool {
-        let is_owing = self.tasks.unfinished().next().is_some()
-            || self.agents.values().any(|agent| !agent.stall.owed().is_empty());
-        (is_owing || self.run.has_unmet_goal()) && self.finishing.is_none() && self.is_all_idle()
-    }
-
-    pub(super) fn standstill_deadline(&self) -> Option<Duration> {
-        let last_active = self.agents.values().map(|agent| agent.turns.last_active()).max()?;
-        let in_background = self.agents.values().any(|agent| agent.turns.is_busy());
-        self.progress
-            .standstill_deadline(last_active, in_background, self.config.stall_after)
-            .filter(|_| self.is_at_a_standstill())
-    }
-
-    /// The lead is woken once. If that changes nothing, the user gets its last words.
-    pub(super) fn escalate_standstill(&mut self) {
-        let RunningAgent { process, stall, .. } = &self.agents[&self.config.lead];
-        let asked_user = stall.awaits() == Some(Awaited::User);
-        let words = stall.last_words().to_owned();
-        if asked_user || process.is_stopped() {
-            self.progress.escalate(Standstill::LeftToUser { notified: asked_user });
-        } else if self.progress.standstill() == Standstill::Nothing {
-            self.progress.escalate(Standstill::LeadWoken);
-            self.prompt(&self.lead(), MessageBody::AllIdle { debts: self.debts() });
-        } else if words.is_empty() {
-            self.progress.escalate(Standstill::LeftToUser { notified: false });
-        } else {
-            self.progress.escalate(Standstill::LeftToUser { notified: true });
-            self.mail(&Actor::Agent(self.lead()), &Actor::User, MessageBody::Standstill { words }, true);
-        }
-    }
-
-    fn debts(&self) -> Vec<Debt> {
-        let debt = |name: &AgentName| Debt {
-            agent: name.clone(),
-            // Those that wait are listed too: what they wait for may have been cancelled.
-            tasks: self.tasks.unfinished_of(name).map(|task| task.id).collect(),
-            topics: self.agents[name].stall.owed().topics.clone(),
-            stopped: self.agents[name].process.is_stopped(),
-        };
-        self.config.agents().map(debt).filter(|debt| !debt.tasks.is_empty() || !debt.topics.is_empty()).collect()
-    }
-
-    pub(super) fn next_error_retry(&self, name: &AgentName) -> Option<Due<AgentStep>> {
-        let at = self.agents[name].trouble.next_retry(self.now, self.config.stall_after)?;
-        let not_before = self.last_retry.map(|last| last + STAGGER.min(self.config.stall_after));
-        Some((at.max(not_before.unwrap_or_default()), AgentStep::RetryAfterError))
-    }
-
-    /// Has the agent try again, and the next one wait a moment.
-    pub(super) fn retry_in_turn(&mut self, name: &AgentName) {
-        self.last_retry = Some(self.now.awake);
-        self.retry(name);
-    }
-
-    /// The agents share a login, so if it works for one, it is worth another try for the rest.
-    pub(super) fn turn_succeeded(&mut self, name: &AgentName) {
-        if self.agents[name].trouble.has_been_failing() {
-            self.agent_mut(name).trouble.request_succeeded();
-            self.retry_all(|failure| failure == Failure::Login);
-        }
-    }
-
-    pub(super) fn retry_all(&mut self, wanted: impl Fn(Failure) -> bool) {
-        let is_wanted = |agent: &RunningAgent| agent.trouble.error().is_some_and(|(failure, _)| wanted(failure));
-        let names: Vec<_> =
-            self.agents.iter().filter(|(_, agent)| is_wanted(agent)).map(|(name, _)| name.clone()).collect();
-        for name in names {
-            self.retry(&name);
-        }
-    }
-
-    fn retry(&mut self, name: &AgentName) {
-        self.agent_mut(name).trouble.mark_retrying();
-        self.carry_on(name);
     }
 }

@@ -217,8 +217,7 @@ impl Team {
         }
         for (other, paths) in shared {
             for (to, about) in [(&agent, &other), (&other, &agent)] {
-                let files: Vec<_> =
-                    paths.iter().filter(|path| self.workspace.note_overlap(to, about, path)).cloned().collect();
+                let files = self.workspace.note_overlaps(to, about, &paths);
                 if !files.is_empty() {
                     self.tell(&Actor::Teamctl, to, MessageBody::SameFiles { other: about.clone(), files }, false);
                 }

@@ -4,8 +4,8 @@ use super::{Ruling, Team, input::accept};
 use crate::{
     config::Role,
     model::{
-        Actor, AgentName, Answer, Check, CheckReason, LogEvent, Message, MessageBody, Refusal, Task, TaskId, TaskState,
-        op,
+        Actor, AgentName, Answer, Check, CheckReason, LogEvent, Message, MessageBody, Refusal, RoleName, Task, TaskId,
+        TaskState, op,
     },
     text,
 };
@@ -21,7 +21,7 @@ impl Team {
         let text = accept("text", &asked.text, text::ENTRY_LIMIT)?;
         let task =
             self.tasks.add(actor, owner.clone(), role, text.clone(), asked.after.as_deref().unwrap_or_default())?;
-        self.record_change(actor, Some(&owner), LogEvent::TaskAssigned { task, text: text.clone() });
+        self.record_progress(actor, Some(&owner), LogEvent::TaskAssigned { task, text: text.clone() });
         self.reopen_goal();
         self.start_ready_tasks();
         let owner = self.tasks.get(task)?.owner.clone();
@@ -70,7 +70,7 @@ impl Team {
     /// Everyone hears of it but the lead, whose report may have to wait for a check.
     pub(super) fn finish_task(&mut self, by: &Actor, task: &Task, summary: String) {
         self.tasks.finish(task.id, by, summary.clone());
-        self.record_change(by, None, LogEvent::TaskDone { task: task.id, summary: summary.clone() });
+        self.record_progress(by, None, LogEvent::TaskDone { task: task.id, summary: summary.clone() });
         let lead = self.lead();
         if let Some(teammate) = by.agent().filter(|agent| **agent != lead && self.agents.contains_key(*agent)) {
             self.tasks.await_review(task.id);
@@ -152,13 +152,18 @@ impl Team {
         let Task { id, owner, state, .. } = self.tasks.get(asked.task)?.clone();
         let reason = accept("reason", &asked.reason, text::ENTRY_LIMIT)?;
         self.tasks.correct(id, actor, reason.clone());
-        self.record_change(actor, Some(&owner), LogEvent::TaskReopened { task: id, reason: reason.clone() });
+        self.record_progress(actor, Some(&owner), LogEvent::TaskReopened { task: id, reason: reason.clone() });
         self.reopen_goal();
         self.workspace.withdraw(id);
         let has_other_task = self.tasks.open().any(|other| other.owner == owner && other.id != id);
-        if !self.config.has_agent(&owner) && !self.return_to_role(&self.tasks.get(id)?.clone()) {
-            self.tasks.hand_to(id, &self.config.lead);
-            self.tasks.put_back(id);
+        if !self.config.has_agent(&owner) {
+            match self.surviving_role(self.tasks.get(id)?) {
+                Some(role) => self.return_to_role(id, &role),
+                None => {
+                    self.tasks.hand_to(id, &self.config.lead);
+                    self.tasks.put_back(id);
+                }
+            }
         } else if self.config.works_alone(&owner) && has_other_task {
             self.tasks.put_back(id);
         }
@@ -199,7 +204,7 @@ impl Team {
         if task.state == TaskState::Open && self.tasks.open().all(|other| other.owner != task.owner) {
             self.changes.claim(self.run_id(), &task.owner, task.id);
         }
-        self.record_change(actor, Some(&task.owner), LogEvent::TaskCancelled(task.id));
+        self.record_progress(actor, Some(&task.owner), LogEvent::TaskCancelled(task.id));
         self.tell_closed(actor, &task);
         let waiting = self.tasks.waiting_for(task.id);
         if !waiting.is_empty() {
@@ -248,7 +253,7 @@ impl Team {
             let from_user = from == Actor::User && owner == self.config.lead;
             self.tasks.start(id);
             if !after.is_empty() {
-                self.record_change(&Actor::Teamctl, Some(&owner), LogEvent::TaskStarted(id));
+                self.record_progress(&Actor::Teamctl, Some(&owner), LogEvent::TaskStarted(id));
             }
             let is_repeated =
                 |body: &MessageBody| matches!(body, MessageBody::TaskResult { task, .. } if after.contains(task));
@@ -271,15 +276,16 @@ impl Team {
         agents.iter().filter(|agent| is_up(agent) || !has_any_up).find(is_free).cloned()
     }
 
-    /// Has the task wait for any agent of its owner's role. Returns false if that role is gone.
-    pub(super) fn return_to_role(&mut self, task: &Task) -> bool {
+    /// The role of the task's owner, unless that has been removed too.
+    pub(super) fn surviving_role(&self, task: &Task) -> Option<RoleName> {
         let role = task.role.clone().unwrap_or(task.owner.as_str().into());
-        let is_there = self.config.role(&role).is_some();
-        if is_there {
-            self.tasks.hand_to(task.id, &role.as_str().into());
-            self.tasks.put_back(task.id);
-        }
-        is_there
+        self.config.role(&role).is_some().then_some(role)
+    }
+
+    /// Has the task wait for any agent of the role.
+    pub(super) fn return_to_role(&mut self, task: TaskId, role: &RoleName) {
+        self.tasks.hand_to(task, &role.as_str().into());
+        self.tasks.put_back(task);
     }
 
     /// The teammates whose roles, or whose running tasks, build on this task. The lead hears of every task anyway.

@@ -15,5 +15,5 @@ mod trees;
 pub use diff::{files_between, net_ranges, patches_between};
 pub use git::Git;
 pub use landing::{Staged, Staging};
-pub use repository::{Repository, need_no_hooks, need_usable, new_site, uncommitted};
+pub use repository::{Repository, new_site, require_no_hooks, require_usable, uncommitted};
 pub use supplies::{Supplies, is_python_environment};

@@ -23,7 +23,7 @@ pub struct Repository {
 }
 
 /// Fails if no work could land from worktrees of this project's.
-pub fn need_usable(root: &Path) -> Result<()> {
+pub fn require_usable(root: &Path) -> Result<()> {
     let unusable = |why: &str, hint: &str| Err(Error::new(format!("workspace = \"worktrees\" {why}"), hint));
     let Some(git) = top(root).map(Git::new) else {
         return unusable(
@@ -56,7 +56,7 @@ pub fn need_usable(root: &Path) -> Result<()> {
 }
 
 /// A hook may run what an agent has written, and would do so outside that agent's sandbox.
-pub fn need_no_hooks(root: &Path) -> Result<()> {
+pub fn require_no_hooks(root: &Path) -> Result<()> {
     let git = Git::new(root);
     let folder = root.join(git.run(&["rev-parse", "--git-path", "hooks"])?);
     let is_hook = |entry: &std::fs::DirEntry| entry.path().extension().is_none_or(|ending| ending != "sample");
@@ -139,7 +139,7 @@ impl Repository {
     }
 
     /// Moving a branch that is checked out would have that checkout seem to undo what has landed.
-    pub fn need_branch_free(&self) -> Result<()> {
+    pub fn require_branch_free(&self) -> Result<()> {
         let folder = self.git.run(&["for-each-ref", "--format=%(worktreepath)", &self.reference()])?;
         if folder.is_empty() {
             return Ok(());
@@ -150,7 +150,7 @@ impl Repository {
 
     /// Returns false if the branch is no longer at `from`.
     pub(super) fn move_branch(&self, from: &CommitId, to: &CommitId) -> Result<bool> {
-        self.need_branch_free()?;
+        self.require_branch_free()?;
         match self.git.run(&["update-ref", "-m", "teamctl", &self.reference(), to.as_str(), from.as_str()]) {
             Ok(_) => Ok(true),
             Err(_) if self.tip()? != *from => Ok(false),
@@ -162,7 +162,7 @@ impl Repository {
     pub fn close_branch(&self) -> Option<CommitId> {
         let tip = self.git.commit(&self.reference())?;
         let is_removed = tip == self.site.base
-            && self.need_branch_free().is_ok()
+            && self.require_branch_free().is_ok()
             && self.git.ask(&["update-ref", "-d", &self.reference(), tip.as_str()]).is_some();
         (!is_removed).then_some(tip)
     }

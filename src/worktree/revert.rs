@@ -51,7 +51,7 @@ impl Repository {
                 files: files_between(self, &tip, &unsigned)?,
                 ..Undone::default()
             };
-            self.need_branch_free()?;
+            self.require_branch_free()?;
             if dry_run || undone.files.is_empty() {
                 return Ok((undone, None));
             }

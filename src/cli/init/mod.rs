@@ -131,7 +131,7 @@ pub fn write(root: &Path, preset: Option<Preset>, language: Language) -> Result<
     if preset == Preset::Squad {
         said.extend((!copy.is_empty()).then(|| format!("Each worktree gets a copy of: {}", text::join(&copy))));
         said.extend((!setup.is_empty()).then(|| format!("Each worktree is set up with: {}", setup.join("; "))));
-        said.extend(worktree::need_usable(root).err().map(|error| format!("note: {}; {}", error.cause, error.hint)));
+        said.extend(worktree::require_usable(root).err().map(|error| format!("note: {}; {}", error.cause, error.hint)));
     }
     Ok(said)
 }

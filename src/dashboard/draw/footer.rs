@@ -19,7 +19,7 @@ use unicode_width::UnicodeWidthStr;
 pub fn footer(frame: &mut Frame, app: &App, area: Rect) {
     let pause = ("p", if app.status.paused { "resume" } else { "pause" });
     let keys = match (&app.mode, &app.toast, app.view) {
-        (Mode::Asking(question, input), ..) => {
+        (Mode::Entering(question, input), ..) => {
             let label = format!(" {}: ", question.label());
             let [left, right] = Layout::horizontal([Max(label.width() as u16), Fill(1)]).areas(area);
             let shown = |text: String| text.replace(char::is_control, "↵");

@@ -18,7 +18,7 @@ impl BoardEditor<'_> {
         };
         let goal = self.team.run().goal().map(String::from);
         for file in needed {
-            self.need_usable(*file)?;
+            self.require_usable(*file)?;
             self.create(*file, goal.as_deref())?;
         }
         let Boards { whiteboard, discussions, .. } = self.boards.clone();
@@ -86,7 +86,7 @@ impl BoardEditor<'_> {
         Ok(())
     }
 
-    pub(super) fn need_usable(&mut self, file: BoardFile) -> Result<()> {
+    pub(super) fn require_usable(&mut self, file: BoardFile) -> Result<()> {
         self.boards.disk(file).problem.clone().map_or(Ok(()), Err)
     }
 

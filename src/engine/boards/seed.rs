@@ -38,7 +38,7 @@ impl BoardEditor<'_> {
         self.look(true);
         for file in BoardFile::BOTH {
             self.create(file, goal)?;
-            self.need_usable(file)?;
+            self.require_usable(file)?;
         }
         self.team.set_board_problem(None);
         let with_rules = self.boards.whiteboard.with_rules(&self.renderer.rules(goal), self.team.config().language);

@@ -101,7 +101,7 @@ impl Changes {
     }
 
     /// What the agent has made in its worktree has left it, as this task's work.
-    pub fn settle(&mut self, run: RunId, owner: &AgentName, task: TaskId) {
+    pub fn mark_left_tree(&mut self, run: RunId, owner: &AgentName, task: TaskId) {
         let is_there = |change: &&Change| change.tree == Some(owner.into()) && !change.is_settled;
         for id in self.of_run(run).filter(is_there).map(|change| change.id).collect::<Vec<_>>() {
             let change = self.all.edit(&id);

@@ -97,9 +97,9 @@ impl Checks {
         }
     }
 
-    /// Whether a check's results hold for the files as these changes, made while it ran, have left them.
-    /// They do if it is known by now to write those files itself.
-    pub fn settle(&mut self, changes: &[Change], results: &[CommandResult], tree_after: Option<TreeId>) -> bool {
+    /// Remembers a check's results if they still hold after these changes, which were made while it ran, and returns
+    /// whether they do. They do if the check is known by now to write those files itself.
+    pub fn take_results(&mut self, changes: &[Change], results: &[CommandResult], tree_after: Option<TreeId>) -> bool {
         let files = || changes.iter().flat_map(|change| &change.files);
         let is_nobodys = changes.iter().all(|change| change.blame == Blame::default());
         let is_its_own = |file: &FileChange| match file.kind {

@@ -48,7 +48,7 @@ impl Mailboxes {
         (to.clone(), id)
     }
 
-    pub fn need_room(&self, to: &Actor) -> Ruling<()> {
+    pub fn require_room(&self, to: &Actor) -> Ruling<()> {
         match self.queued(to) < MAILBOX_LIMIT {
             true => Ok(()),
             false => Err(Refusal::MailboxFull { to: to.clone(), limit: MAILBOX_LIMIT }),
@@ -148,7 +148,7 @@ impl Mailboxes {
     }
 
     /// The turn is over, so its messages are safely in the conversation.
-    pub fn settle(&mut self, of: &Actor) {
+    pub fn mark_held_as_read(&mut self, of: &Actor) {
         for id in self.ids(of, DeliveryState::Held) {
             let Some(message) = self.messages.remove(&(of.clone(), DeliveryState::Held, id)) else { continue };
             if is_kept(of, &message) {
@@ -178,7 +178,7 @@ impl Mailboxes {
         let read = self.with_state(user, DeliveryState::Read).map(Arc::as_ref).filter(|_| all);
         let mut messages: Vec<_> = read.chain(self.held(user)).cloned().collect();
         messages.sort_by_key(|message| message.id);
-        self.settle(user);
+        self.mark_held_as_read(user);
         messages
     }
 
@@ -274,7 +274,7 @@ mod tests {
             let (_, id) = put(&mut mailboxes, &fe, body, true);
             mailboxes.receive(&fe, id);
         }
-        mailboxes.settle(&fe);
+        mailboxes.mark_held_as_read(&fe);
         assert!(mailboxes.received(&fe).iter().map(|message| message.id.0).eq(6..=25));
     }
 

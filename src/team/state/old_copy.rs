@@ -63,10 +63,14 @@ impl Difference<'_> {
         };
         let is_not_replaced = |entry: &&&Entry| !entry.by_user && added.iter().all(|(line, _)| is_unlike(entry, line));
         let is_no_edit = self.newest_kept.is_some() && missing.iter().all(is_not_replaced);
-        let is_old = returned.iter().any(|(line, _)| is_superseded(line))
-            || (was_cut_off && is_no_edit)
-            || (lacks_decision && reworked.is_some())
-            || (!added.is_empty() && (lacks_decision || !returned.is_empty()));
+        let returns_superseded_decision = returned.iter().any(|(line, _)| is_superseded(line));
+        let adds_to_truncated_board = was_cut_off && is_no_edit;
+        let reworks_text_without_decision = lacks_decision && reworked.is_some();
+        let adds_while_undoing = !added.is_empty() && (lacks_decision || !returned.is_empty());
+        let is_old = returns_superseded_decision
+            || adds_to_truncated_board
+            || reworks_text_without_decision
+            || adds_while_undoing;
         let is_reworded = |entry: &Entry| {
             entry.line.topic.is_none()
                 && added.iter().any(|(line, _)| strsim::sorensen_dice(&entry.line.text, &line.text) >= 2.0 * REWORDING)

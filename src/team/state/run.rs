@@ -1,4 +1,4 @@
-//! One goal, from `up` to `finish`: whether it is done, whether the team is paused, and the retrospective's answers.
+//! A run, from `up` to `finish`: its goals, whether the team is paused, and the retrospective's answers.
 
 use super::table::{Rows, Single, Stored};
 use crate::{

@@ -225,8 +225,8 @@ impl Workspace {
         self.landing = LandingState::Idle;
     }
 
-    pub fn mark_stuck(&mut self, now: Duration, problem: Error, passes: bool) {
-        self.landing = LandingState::Stuck { problem, retry_at: passes.then_some(now + BRANCH_RETRY) };
+    pub fn mark_stuck(&mut self, now: Duration, problem: Error, retries_by_itself: bool) {
+        self.landing = LandingState::Stuck { problem, retry_at: retries_by_itself.then_some(now + BRANCH_RETRY) };
     }
 
     /// The user may have put right what was wrong.
@@ -237,9 +237,12 @@ impl Workspace {
         }
     }
 
-    /// Returns whether it is news.
-    pub fn note_overlap(&mut self, agent: &AgentName, other: &AgentName, path: &str) -> bool {
-        self.overlaps.insert((agent.clone(), other.clone(), path.into()))
+    /// Returns those of the paths that are news to the agent.
+    pub fn note_overlaps(&mut self, agent: &AgentName, other: &AgentName, paths: &BTreeSet<String>) -> Vec<String> {
+        let key = |path: &String| (agent.clone(), other.clone(), path.clone());
+        let news = paths.iter().filter(|path| !self.overlaps.contains(&key(path))).cloned().collect();
+        self.overlaps.extend(paths.iter().map(key));
+        news
     }
 
     pub fn forget_overlaps_of(&mut self, agent: &AgentName) {

@@ -223,9 +223,10 @@ impl StallWatch {
     pub fn tool_started(&mut self, now: Duration, subagent: bool) {
         if !subagent {
             self.tools.started.get_or_insert(now);
+            return;
         }
-        // Which subagent it is does not matter: a wait is only ever overrated.
-        for (_, started) in self.subagents.values_mut().filter(|_| subagent) {
+        // Every subagent's timer is started, which can only overestimate a wait.
+        for (_, started) in self.subagents.values_mut() {
             started.get_or_insert(now);
         }
     }
