@@ -2,7 +2,7 @@
 
 use super::Engine;
 use crate::{
-    model::{Ask, LogEntry, LogPosition},
+    model::{Ask, LogEntry, LogPosition, Task, Topic},
     text,
     view::{Interest, LOG_LENGTH, Status, Update},
 };
@@ -17,11 +17,13 @@ pub struct Subscription {
     interest: Interest,
     /// The last status that was sent, and where the log ended then.
     sent: Option<(Status, LogPosition)>,
+    /// The last topics and tasks that were sent.
+    work: Option<(Vec<Topic>, Vec<Task>)>,
 }
 
 impl Subscription {
     pub fn new(interest: Interest) -> Self {
-        Self { interest, sent: None }
+        Self { interest, sent: None, work: None }
     }
 }
 
@@ -44,7 +46,11 @@ impl Engine {
             let board_changed = known_board != Some(status.board_revision) || needs_changed;
             let work_changed = before.is_none_or(|(before, _)| before.changes != status.changes);
             update.board = board_changed.then(|| self.team().board_since(known_board.unwrap_or_default()));
-            update.work = work_changed.then(|| self.team().topics_and_tasks());
+            let work = work_changed.then(|| self.team().topics_and_tasks());
+            if work.is_some() && work != subscription.work {
+                subscription.work = work.clone();
+                update.work = work;
+            }
             let has_changed_files = before
                 .is_none_or(|(before, _)| before.last_change != status.last_change || before.check != status.check);
             update.review = (work_changed || has_changed_files).then(|| self.team().latest_changes(CHANGES));

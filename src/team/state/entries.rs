@@ -160,7 +160,13 @@ fn differences<'a, 'b>(
     entries: impl Iterator<Item = &'a Entry>,
     lines: impl Iterator<Item = &'b BoardLine>,
 ) -> (Vec<EntryId>, Vec<&'b BoardLine>) {
-    let mut unmatched = HashMap::<&BoardLine, VecDeque<EntryId>>::new();
+    // Most changes are near the end.
+    let (mut entries, mut lines) = (entries.peekable(), lines.peekable());
+    while entries.peek().zip(lines.peek()).is_some_and(|(entry, line)| entry.line == **line) {
+        entries.next();
+        lines.next();
+    }
+    let mut unmatched = foldhash::HashMap::<&BoardLine, VecDeque<EntryId>>::default();
     for entry in entries {
         unmatched.entry(&entry.line).or_default().push_back(entry.id);
     }
