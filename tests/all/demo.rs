@@ -47,9 +47,8 @@ fn on_a_terminal_the_demo_says_what_is_scripted_and_can_be_left() {
     let rig = Rig::new("");
     let tty = rig.terminal(&["demo", "--dir", "show"], Size::default());
     // The story goes on while the other agents start, so any of its captions may be the first to be seen.
-    tty.shows("Designer");
-    let screen = tty.shows("scripted model");
-    assert!(screen.lines().any(|line| line.contains("scripted model") && line.len() > 60), "{screen}");
+    let is_caption = |line: &str| line.contains("DEMO · scripted model") && line.trim_end().ends_with('.');
+    tty.until(|screen| screen.contains("Designer") && screen.lines().any(is_caption));
     tty.press("q");
     assert_eq!(tty.exit(), Some(0));
     has(&tty.terminal.text(), &["left early"]);
