@@ -76,9 +76,16 @@ fn on_a_phone_asks_are_approved_denied_and_answered_and_an_agent_is_watched() {
     browser.click("button", "Send");
     browser.until("document.querySelector('#screen').textContent.includes('Seen on the screen')");
     assert_eq!(browser.run("!!document.querySelector('#screen span[style*=rgb]')"), true);
+    assert!(browser.run("document.querySelector('[name=note]').offsetWidth").as_u64() > Some(150));
     browser.fill("[name=note]", "Mind the gap");
     browser.click("button", "Re-brief");
     rig.hears("fe", "Mind the gap");
+    rig.until_state("fe", AgentState::Idle);
+    let _never_opened = rig.busy("fe", Step::say("Lost in thought"));
+    browser.until("document.querySelector('[name=note]').value === ''");
+    browser.fill("[name=note]", "Stop that");
+    browser.click("button", "Interrupt");
+    rig.hears("fe", "Stop that");
     let before = rig.agent("fe").pid;
     browser.click("#steer button", "Restart");
     browser.click("dialog button", "Restart");
