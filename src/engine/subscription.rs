@@ -2,6 +2,7 @@
 
 use super::Engine;
 use crate::{
+    error::Error,
     model::{Ask, LogEntry, LogPosition, Task, Topic},
     text,
     view::{Interest, LOG_LENGTH, Status, Update},
@@ -17,13 +18,15 @@ pub struct Subscription {
     interest: Interest,
     /// The last status that was sent, and where the log ended then.
     sent: Option<(Status, LogPosition)>,
+    /// The one that the last board was sent with. A slip in the file makes no revision.
+    board_problem: Option<Error>,
     /// The last topics and tasks that were sent.
     work: Option<(Vec<Topic>, Vec<Task>)>,
 }
 
 impl Subscription {
     pub fn new(interest: Interest) -> Self {
-        Self { interest, sent: None, work: None }
+        Self { interest, sent: None, board_problem: None, work: None }
     }
 }
 
@@ -41,11 +44,12 @@ impl Engine {
         let mut update = Update { is_first: before.is_none(), status: status.clone(), ..Update::default() };
         if subscription.interest == Interest::Everything {
             let known_board = before.map(|(before, _)| before.board_revision);
-            let needs_changed = before.is_none_or(|(before, _)| before.needs != status.needs);
-            // A slip in the file is a need, and makes no revision.
-            let board_changed = known_board != Some(status.board_revision) || needs_changed;
+            let problem = self.team().copies().problem();
+            if known_board != Some(status.board_revision) || problem != subscription.board_problem.as_ref() {
+                subscription.board_problem = problem.cloned();
+                update.board = Some(self.team().board_since(known_board.unwrap_or_default()));
+            }
             let work_changed = before.is_none_or(|(before, _)| before.changes != status.changes);
-            update.board = board_changed.then(|| self.team().board_since(known_board.unwrap_or_default()));
             let work = work_changed.then(|| self.team().topics_and_tasks());
             if work.is_some() && work != subscription.work {
                 subscription.work = work.clone();
@@ -54,6 +58,7 @@ impl Engine {
             let has_changed_files = before
                 .is_none_or(|(before, _)| before.last_change != status.last_change || before.check != status.check);
             update.review = (work_changed || has_changed_files).then(|| self.team().latest_changes(CHANGES));
+            let needs_changed = before.is_none_or(|(before, _)| before.needs != status.needs);
             update.asks = needs_changed.then(|| self.team().asks().map(|ask| Ask::clone(ask)).collect());
             update.log = self.log_since(before.map_or(self.team().run().log_start(), |(_, position)| *position));
         }
