@@ -26,6 +26,7 @@ struct Play {
     scripts: BTreeMap<String, VecDeque<Step>>,
     requests: Vec<Arc<Request>>,
     captions: Option<mpsc::Sender<Caption>>,
+    lag: Option<fn() -> Duration>,
 }
 
 #[derive(Clone)]
@@ -63,6 +64,11 @@ impl Model {
     /// Says where the steps' captions go.
     pub fn narrate(&self, captions: Option<mpsc::Sender<Caption>>) {
         self.play().captions = captions;
+    }
+
+    /// Has each answer wait as long as `lag` says, on top of its own delay.
+    pub fn slow_down(&self, lag: fn() -> Duration) {
+        self.play().lag = Some(lag);
     }
 
     pub fn requests(&self) -> Vec<Arc<Request>> {
@@ -122,8 +128,9 @@ async fn answer(State(model): State<Model>, headers: HeaderMap, Json(body): Json
     if let Some(gate) = &step.gate {
         gate.opened().await;
     }
-    if !step.delay.is_zero() {
-        tokio::time::sleep(step.delay).await;
+    let delay = step.delay + model.play().lag.map_or(Duration::ZERO, |lag| lag());
+    if !delay.is_zero() {
+        tokio::time::sleep(delay).await;
     }
     let Some(status) = step.status else {
         return ([(CONTENT_TYPE, "text/event-stream")], step.stream(&request)).into_response();

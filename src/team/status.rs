@@ -139,6 +139,7 @@ impl Team {
             },
             denials: saved.denials(),
             queued: self.mailboxes.queued(&name.into()),
+            to_be_woken: self.mailboxes.has_waking(&name.into()),
             open_tasks: self.tasks.unfinished_of(name).count(),
             restarts: agent.process.restarts(),
             resets_at: agent.trouble.resets_at().filter(|_| state == AgentState::Limited),

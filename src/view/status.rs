@@ -82,6 +82,9 @@ pub struct AgentStatus {
     pub session_id: Option<String>,
     pub board_revision: Revision,
     pub queued: usize,
+    /// Some of what is queued will wake it. So if it is idle, that is about to end, unless the team is paused.
+    #[serde(default)]
+    pub to_be_woken: bool,
     /// Calls that auto mode or `unattended` has denied in this run.
     #[serde(default)]
     pub denials: usize,

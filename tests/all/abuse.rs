@@ -248,6 +248,6 @@ fn a_frozen_supervisors_late_answer_is_not_taken_for_the_next_and_its_news_is_no
     lacks(&unhelped.unwrap().new, &["Before the freeze"]);
     second.open();
     rig.hears("pm", "Entry 2 is on the board");
-    rig.until_state("pm", AgentState::Idle);
+    rig.until_idle("pm");
     has(&rig.poke("pm").heard, &["Before the freeze"]);
 }

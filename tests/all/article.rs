@@ -1,7 +1,7 @@
 //! Each way in which a team with only written rules has failed, tried again.
 //! That every agent has the rules, that constraints come first and that both files are seeded is in `lifecycle`.
 
-use crate::rig::{AgentState::*, *};
+use crate::rig::*;
 
 const TEAM: &str = r#"
 [roles.pm]
@@ -46,7 +46,7 @@ fn a_decision_is_posted_and_its_revision_reaches_every_reviewer() {
     rig.model.script("pm", [decide("Top right").when("[Designer] Top right, as elsewhere")]);
     rig.ok(&["topic", "open", "Where?", "--ask", "designer"]);
     rig.hears("designer", "[Decision] Top right (Topic 1)");
-    rig.until(|status| status.agents.iter().all(|agent| agent.state == Idle));
+    rig.until_settled();
 
     rig.act("pm", [decide("Bottom right")]);
     once(&rig.hears("designer", "Revised.").new, "Bottom right");
@@ -69,8 +69,10 @@ fn the_lead_knows_of_a_review_without_being_woken() {
     let review = format!("The contrast is too low. {}The end.", "More. ".repeat(200));
     rig.act("designer", [Step::team("send", json!({"to": "fe", "text": review, "from": "user"}))]);
     has(&rig.hears("fe", &review).new, &["from Designer"]);
-    rig.until_state("fe", Idle);
-    assert_eq!((rig.requests("pm").len(), rig.requests("fe").len(), rig.requests("designer").len()), (0, 1, 2));
+    // Designer is waiting for an answer, so FE's last words wake it once nobody is at work.
+    rig.until_settled();
+    assert_eq!(["pm", "fe", "designer"].map(|agent| rig.requests(agent).len()), [0, 1, 3]);
+    has(&rig.requests("designer")[2].new, &["In reply to your message"]);
     let lead = rig.poke("pm");
     has(&lead.new, &["from Designer", "told FE: The contrast is too low."]);
     lacks(&lead.new, &["The end."]);

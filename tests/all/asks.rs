@@ -1,6 +1,6 @@
 //! Permission prompts, questions and plans, answered without the agent's terminal.
 
-use crate::rig::{AgentState, PAIR, PATIENCE, Purpose, Rig, Size, Step, TEAMCTL, has, json, lacks};
+use crate::rig::{PAIR, PATIENCE, Purpose, Rig, Size, Step, TEAMCTL, has, json, lacks};
 use serde_json::Value;
 use teamctl::model::AskId;
 
@@ -14,7 +14,7 @@ impl Rig {
 
     #[track_caller]
     fn has_no_ask_and_no_hook(&self, agent: &str) {
-        self.until_state(agent, AgentState::Idle);
+        self.until_idle(agent);
         assert_eq!(self.json(&["asks"]), json!([]));
         let pid = self.agent(agent).pid.unwrap();
         self.sh(&format!("while pgrep -P {pid} -f 'teamctl hook$'; do sleep 0.05; done"));
@@ -134,7 +134,7 @@ fn questions_plans_and_subagents_are_answered_too() {
     rig.ok(&["deny", "3"]);
 
     for (id, in_background) in [(4, false), (5, true)] {
-        rig.until_state("fe", AgentState::Idle);
+        rig.until_idle("fe");
         rig.model.script("fe/subagent", [Step::bash(&format!("touch ~/made; echo made-{id}")), Step::say("Done.")]);
         let helper = json!({"description": "Help", "prompt": "Help", "subagent_type": "general-purpose", "run_in_background": in_background});
         rig.busy("fe", Step::tool("Agent", helper)).open();
@@ -157,7 +157,7 @@ fn always_allows_the_rule_for_the_team_and_trusts_and_restarts_nothing_else() {
     rig.ask(1);
     has(&rig.ok(&["asks"]), &["With --always, the team is allowed Bash(npm config"]);
     has(&rig.ok(&["approve", "1", "--always"]), &["The team is allowed Bash(npm config"]);
-    rig.until_state("fe", AgentState::Idle);
+    rig.until_idle("fe");
     for agent in ["fe", "pm"] {
         has(&rig.act(agent, [Step::bash("npm config get two")])[0].new, &["undefined"]);
     }
@@ -170,7 +170,7 @@ fn always_allows_the_rule_for_the_team_and_trusts_and_restarts_nothing_else() {
     rig.busy("pm", Step::bash("git reset --soft HEAD")).open();
     let id = rig.until(|status| status.needs.iter().any(|need| need.ask.is_some())).needs[0].ask.unwrap();
     has(&rig.ok(&["approve", &id.to_string(), "--always"]), &["Bash(git reset --soft HEAD)"]);
-    rig.until_state("pm", AgentState::Idle);
+    rig.until_idle("pm");
     has(&rig.act("pm", [Step::bash("git reset --hard")])[0].new, &["could destroy"]);
     lacks(&rig.run(&["up", "-d"]).ends(3, &["fe: allow \"Bash\""]).err, &["git reset", "npm"]);
 }
@@ -211,7 +211,7 @@ fn in_the_dashboard_an_ask_is_one_key() {
     rig.busy("fe", Step::bash("touch ~/made")).open();
     tty.shows("Ask 1: fe asks to use Bash");
     tty.insist("y", |screen| !screen.contains("Ask 1: fe"));
-    rig.until_state("fe", AgentState::Idle);
+    rig.until_idle("fe");
     assert!(rig.home.join("made").exists());
     rig.busy("fe", question()).open();
     tty.shows("1-9 choose");

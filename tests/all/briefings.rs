@@ -1,6 +1,6 @@
 //! What an agent knows after its context has been lost.
 
-use crate::rig::{AgentState::*, *};
+use crate::rig::*;
 
 #[test]
 fn the_role_the_current_board_and_the_latest_messages_survive_compaction_and_clear() {
@@ -9,7 +9,7 @@ fn the_role_the_current_board_and_the_latest_messages_survive_compaction_and_cle
     rig.poke("pm");
     rig.write("WHITEBOARD.md", &rig.read("WHITEBOARD.md").replace("Old rule", "New rule"));
     rig.poke("pm");
-    rig.until_state("pm", Idle);
+    rig.until_idle("pm");
     let compacted = rig.compact("pm");
     rig.command_typed("pm", "/clear");
     rig.until_agent("pm", |pm| pm.session_id.as_ref() != Some(&compacted.conversation));
@@ -39,12 +39,12 @@ fn a_board_too_large_for_a_hook_gives_what_matters_most_and_says_where_the_rest_
 fn rebrief_sends_a_briefing_and_can_interrupt_or_start_afresh() {
     let rig = Rig::started(&format!("[team]\nlanguage = \"ja\"\nconstraints = [\"制約その1\"]\n{SOLO}"));
     let first = rig.poke("pm");
-    rig.until_state("pm", Idle);
+    rig.until_idle("pm");
     rig.ok(&["rebrief", "all", "--note", "note one"]);
     let again = rig.hears("pm", "note one");
     has(&again.new, &["ブリーフィング。", "制約その1"]);
     once(&again.new, "note one");
-    rig.until_state("pm", Idle);
+    rig.until_idle("pm");
 
     let _never_opened = rig.busy("pm", Step::say("Never sent."));
     rig.ok(&["rebrief", "pm", "--interrupt", "--note", "note two"]);

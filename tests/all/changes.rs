@@ -76,7 +76,7 @@ fn a_task_and_a_run_are_shown_and_undone_around_the_users_edits_even_after_finis
     let done = Step::team("task_done", json!({"task": 1, "summary": "Built"}));
     rig.busy("fe", Step::write(&rig.path("src/新 規.js"), "new\n").and(done)).open();
     has(&rig.hears("pm", "Task 1 is done").new, &["It changed src/a.js, src/新 規.js."]);
-    rig.until_state("pm", AgentState::Idle);
+    rig.until_idle("pm");
     let [read] = rig.act("pm", [Step::team("read", json!({"what": "diff", "id": 1}))]);
     has(&read.new, &["-8\n+team", "+new"]);
     lacks(&read.new, &["+user"]);
@@ -148,7 +148,7 @@ fn what_the_user_edits_while_a_dialog_is_open_is_kept_as_theirs() {
     tty.shows("Do you want to");
     rig.write("src/b.js", "written meanwhile");
     tty.insist("\r", |screen| !screen.contains("Do you want to"));
-    rig.until_state("fe", AgentState::Idle);
+    rig.until_idle("fe");
     assert_eq!(story(&rig), [": src/b.js", "fe: src/b.js"]);
     rig.ok(&["undo", "--run"]);
     assert_eq!(rig.read("src/b.js"), "written meanwhile");
@@ -165,7 +165,7 @@ fn a_call_that_is_cut_short_by_esc_or_a_crash_still_has_its_change() {
     begin("a.js");
     rig.ok(&["rebrief", "qa", "--interrupt"]);
     rig.until(|status| status.strays.len() == 1);
-    rig.until_state("qa", AgentState::Idle);
+    rig.until_idle("qa");
     begin("b.js");
     rig.kill_supervisor();
     rig.ok(&["down"]);

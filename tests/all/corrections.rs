@@ -1,6 +1,6 @@
 //! The user's word reaches the lead, tasks wait for the lead's review, and no answer is lost.
 
-use crate::rig::{AgentState::*, *};
+use crate::rig::*;
 
 fn trio() -> Rig {
     Rig::started(&format!("{PAIR}[roles.qa]\ntitle = \"QA\"\n"))
@@ -32,7 +32,7 @@ fn the_users_tasks_corrections_and_board_changes_wake_the_lead() {
         |times| rig.request("pm", |request| request.heard.matches("The user has changed the board").count() == times);
     rig.ok(&["board", "add", "By command"]);
     has(&woken(1).heard, &["By command"]);
-    rig.until_state("pm", Idle);
+    rig.until_idle("pm");
     rig.write("WHITEBOARD.md", &rig.read("WHITEBOARD.md").replace("By command", "By hand"));
     has(&woken(2).heard, &["By hand"]);
 }
@@ -42,7 +42,7 @@ fn the_lead_has_a_copy_of_what_the_user_sends_or_types_and_can_read_the_rest() {
     let rig = trio();
     rig.ok(&["send", "fe", &format!("Begin {} end", "long ".repeat(1000))]);
     rig.hears("fe", "Begin");
-    rig.until_state("fe", Idle);
+    rig.until_idle("fe");
     let terminal = rig.attach("fe");
     terminal.press("Typed words");
     terminal.shows("Typed words");
@@ -94,7 +94,7 @@ fn the_answer_to_a_question_reaches_the_asker_and_ends_there() {
     );
     rig.poke("qa");
     rig.hears("qa", "In reply to your message: Port 8080");
-    rig.until(|status| status.agents.iter().all(|agent| agent.state == Idle));
+    rig.until_settled();
     lacks(&rig.poke("fe").heard, &["Thanks"]);
     assert_eq!(rig.requests("fe").len(), 2);
 }

@@ -50,7 +50,7 @@ fn new_roles_start_removed_ones_stop_and_the_rest_hear_of_it() {
     rig.ok(&["stop", "fe"]);
     has(&rig.ok(&["task", "assign", "fe", "Left undone"]), &["waits for the next start of fe"]);
     rig.hears("pm", "Left undone");
-    rig.until_state("pm", Idle);
+    rig.until_idle("pm");
     rig.write(
         "team.toml",
         "[team]\nconstraints = [\"New\"]\n[roles.pm]\ntitle = \"PM\"\n[roles.qa]\nduty = \"Breaks things\"",

@@ -1,6 +1,6 @@
 //! Runs, the retrospective and lessons.
 
-use crate::rig::{AgentState::*, *};
+use crate::rig::*;
 
 fn retro(name: &str) -> Step {
     Step::team(
@@ -109,7 +109,7 @@ fn finish_survives_ctrl_c_asks_once_and_gives_up_on_an_agent_that_hangs() {
     rig.model.script("pm", [retro("PM")]);
     rig.poke("pm");
     let _never_opened = rig.busy("fe", Step::say("Never sent."));
-    rig.until_state("pm", Idle);
+    rig.until_idle("pm");
     let tty = rig.terminal(&["finish", "--timeout", "6s"], Size::default());
     tty.shows("Waiting for the retrospective from fe");
     tty.press("\x03");

@@ -1,7 +1,7 @@
 //! The merge queue: only green work, in its role's scope, lands on the run's branch.
 
 use crate::{
-    rig::{AgentState, Rig, Size, Step, has, json, lacks},
+    rig::{Rig, Size, Step, has, json, lacks},
     worktrees::{ONE, TWO, project},
 };
 
@@ -50,7 +50,7 @@ fn a_test_that_rightly_fails_lands_with_its_fix() {
     rig.work("qa", 1, "mkdir tests; echo 'test -e src/x' > tests/x; perl -e 'open(F, q(>src/x))'");
     rig.hears("qa", "what you may not edit: src/x");
     rig.sh_in("qa", "rm src/x");
-    rig.until_state("qa", AgentState::Idle);
+    rig.until_idle("qa");
     rig.busy("qa", Step::team("task_done", json!({"task": 1, "summary": "It fails", "red": true}))).open();
     has(&rig.hears("pm", "Task 1 is handed over").new, &["tests/x"]);
     has(&rig.hears("dev", "Task 2 is yours").new, &["handed over is in your tree"]);
@@ -66,7 +66,7 @@ fn a_test_that_rightly_fails_lands_with_its_fix() {
     rig.busy("qa", Step::team("task_done", json!({"task": 3, "summary": "It fails", "red": true}))).open();
     rig.ok(&["task", "assign", "dev", "Add y", "--after", "3"]);
     rig.hears("dev", "Task 4 is yours");
-    rig.until_state("dev", AgentState::Idle);
+    rig.until_idle("dev");
     rig.ok(&["task", "cancel", "3"]);
     has(&rig.poke("dev").heard, &["builds on task 3, which has been cancelled"]);
     assert_eq!(rig.sh_in("dev", "ls tests"), "x\n");

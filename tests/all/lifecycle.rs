@@ -11,7 +11,7 @@ fn up_starts_five_briefed_agents_and_only_the_lead_makes_a_request() {
     has(&first.system, &[rig.ok(&["prompt", "pm"]).trim()]);
     has(&first.new, &["[PM] No inline styles"]);
     assert!(first.team_tools().contains(&"send"), "the first request has the team's tools");
-    rig.until(|status| status.agents.iter().all(|agent| agent.state == AgentState::Idle));
+    rig.until_settled();
     assert_eq!(rig.model.requests().len(), 1);
 
     for agent in ["designer", "uiux", "fe", "qa"] {
@@ -32,7 +32,7 @@ fn two_ups_at_once_give_one_team_and_boards_that_exist_are_kept() {
     std::thread::scope(|scope| {
         [(); 2].map(|()| scope.spawn(|| rig.ok(&["up", "-d", "The goal"]))).map(|up| up.join().unwrap())
     });
-    let before = rig.until_state("pm", AgentState::Idle);
+    let before = rig.until_idle("pm");
     rig.up();
     assert_eq!((rig.agent("pm").pid, before.restarts), (before.pid, 0));
     has(&rig.hears("pm", "The goal").new, &["[PM] 既存"]);
@@ -65,7 +65,7 @@ fn the_trust_dialog_is_answered_once_and_the_rest_start_by_themselves() {
         tty.insist("\x1b[B", chosen);
         tty.insist("\r", |screen| !chosen(screen));
     }
-    rig.until_state("fe", AgentState::Idle);
+    rig.until_idle("fe");
     rig.hears("pm", "The goal");
 }
 
@@ -124,11 +124,11 @@ fn up_resumes_each_agents_own_latest_conversation() {
     let rig = Rig::started(PAIR);
     rig.ok(&["send", "pm", "lead's word", "--wait"]);
     let cleared = rig.poke("fe").conversation.clone();
-    rig.until_state("fe", AgentState::Idle);
+    rig.until_idle("fe");
     rig.command_typed("fe", "/clear");
     rig.until_agent("fe", |fe| fe.session_id.as_ref() != Some(&cleared));
     let before = [rig.poke("pm"), rig.poke("fe")];
-    rig.until(|status| status.agents.iter().all(|agent| agent.state == AgentState::Idle));
+    rig.until_settled();
     rig.ok(&["down"]);
     let requests = rig.model.requests().len();
     rig.up();

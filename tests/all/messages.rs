@@ -64,11 +64,11 @@ fn a_message_waits_behind_a_dialog_spares_a_draft_and_follows_escape() {
     assert_eq!((rig.agent("pm").state, rig.agent("pm").queued), (Blocked, 1));
     tty.press("\x1b[27u");
     has(&rig.hears("pm", "behind the dialog").new, &["doesn't want to proceed"]);
-    rig.until_state("pm", Idle);
+    rig.until_idle("pm");
 
     let _gate = rig.busy("pm", Step::say("Never sent."));
     tty.press("\x1b[27u");
-    rig.until_state("pm", Idle);
+    rig.until_idle("pm");
     rig.ok(&["send", "pm", "after escape", "--wait"]);
 
     tty.press("half a thought");
@@ -77,7 +77,7 @@ fn a_message_waits_behind_a_dialog_spares_a_draft_and_follows_escape() {
     lacks(&last.heard, &["half a thought"]);
     once(&last.heard, "behind the dialog");
     once(&last.heard, "after escape");
-    rig.until_state("pm", Idle);
+    rig.until_idle("pm");
     tty.shows("half a thought");
 }
 
@@ -87,7 +87,7 @@ fn a_message_for_a_stopped_agent_or_team_comes_at_its_next_start() {
     rig.run(&["send", "fe", "before up"]).ends(0, &["next start"]);
     rig.up();
     once(&rig.hears("fe", "before up").heard, "before up");
-    rig.until_state("fe", Idle);
+    rig.until_idle("fe");
     rig.ok(&["stop", "fe"]);
     assert_eq!(rig.agent("fe").state, Stopped);
     rig.ok(&["send", "fe", "while stopped"]);

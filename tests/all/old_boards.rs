@@ -88,7 +88,7 @@ fn constraints_the_users_entries_and_corrections_outlast_an_agent_and_a_full_bri
     rig.ok(&["task", "assign", "fe", &"z".repeat(8000)]);
     rig.ok(&["task", "reopen", "1", &correction]);
     rig.hears("fe", "Begin");
-    rig.until_state("fe", AgentState::Idle);
+    rig.until_idle("fe");
     has(&rig.compact("fe").heard, &["] No new dependencies", "[User] Mine", &correction, "left out"]);
 }
 

@@ -1,6 +1,6 @@
 //! `run`, the next goal, `runs` and `ls`.
 
-use crate::rig::{AgentState, Gate, PAIR, Rig, Run, SOLO, Step, has, is_running, json, lacks, signal};
+use crate::rig::{Gate, PAIR, Rig, Run, SOLO, Step, has, is_running, json, lacks, signal};
 use rustix::process::Signal;
 use std::process::Stdio;
 
@@ -124,7 +124,7 @@ fn the_next_goal_goes_on_in_the_same_conversations_as_the_users_own_words() {
     let later = rig.poke("fe");
     assert!(later.conversation == teammate.conversation && later.new.contains("Goal: Second goal"));
 
-    rig.until_state("fe", AgentState::Idle);
+    rig.until_idle("fe");
     let requests = rig.model.requests().len();
     has(&std::fs::read_to_string(rig.ok(&["finish", "--no-retro"]).trim()).unwrap(), &["Earlier goal**: First goal"]);
     assert_eq!(rig.model.requests().len(), requests);
@@ -134,7 +134,7 @@ fn the_next_goal_goes_on_in_the_same_conversations_as_the_users_own_words() {
 fn ls_lists_this_users_teams_with_those_that_need_them_first() {
     let rig = Rig::new(SOLO);
     rig.ok(&["up", "-d", "The goal"]);
-    rig.until_state("pm", AgentState::Idle);
+    rig.until_idle("pm");
     rig.sh(&format!("mkdir ../another; cd ../another; {} init 2>&1; {0} board add x", crate::rig::TEAMCTL));
     rig.busy("pm", Step::bash("touch ~/a")).open();
     rig.ask(1);

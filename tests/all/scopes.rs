@@ -163,7 +163,7 @@ fn the_users_own_ask_rule_still_asks_and_nothing_else_is_widened() {
         rig.until_state("fe", AgentState::Blocked);
         tty.shows("Do you want to");
         tty.insist("\x1b[27u", |screen| !screen.contains("Do you want to"));
-        rig.until_state("fe", AgentState::Idle);
+        rig.until_idle("fe");
     }
 }
 

@@ -49,7 +49,7 @@ fn cost_is_counted_behind_a_dialog_and_kept_when_a_subagent_is_cut_off() {
     rig.ok(&["down"]);
     rig.up();
     rig.poke("pm");
-    rig.until_state("pm", Idle);
+    rig.until_idle("pm");
     assert!((0.79..0.9).contains(&rig.status().cost_usd), "{}", rig.status().cost_usd);
 }
 
@@ -107,7 +107,7 @@ fn a_subagent_in_a_loop_is_told_and_then_ended() {
     rig.model.script("pm", [subagent()]);
     rig.poke("pm");
     log.shows("had a subagent ended");
-    rig.until_state("pm", Idle);
+    rig.until_idle("pm");
     assert!(rig.model.requests().iter().any(|request| request.new.contains("You keep repeating a call")));
     assert_eq!(count(&rig, Purpose::Subagent), 14);
 }

@@ -27,7 +27,7 @@ fn status_follows_turns_dialogs_escape_errors_and_exits() {
         has(&rig.until_state("fe", state).detail, &[&code.to_string()]);
     }
     rig.poke("fe");
-    rig.until_state("fe", Idle);
+    rig.until_idle("fe");
 
     tty.press("/exit");
     tty.shows("❯\u{a0}/exit");

@@ -1,6 +1,6 @@
 //! Requests that are not made, and bytes that are not sent.
 
-use crate::rig::{AgentState::*, *};
+use crate::rig::*;
 
 fn own_tools(request: &Request) -> Vec<&str> {
     request
@@ -37,7 +37,7 @@ fn no_request_only_says_goodbye() {
     rig.until(|status| status.agent("pm").is_some_and(|pm| pm.queued == 2));
     all_read.open();
     rig.ok(&["wait"]);
-    rig.until(|status| status.agents.iter().all(|agent| agent.state == Idle));
+    rig.until_settled();
     rig.ok(&["finish"]);
 
     // A tool's result can be in a later request, which something else has called for.

@@ -126,7 +126,7 @@ fn in_a_stale_turn_a_wrong_task_number_is_still_called_wrong() {
     let rig = Rig::started(SOLO);
     rig.ok(&["task", "assign", "pm", "A job"]);
     rig.hears("pm", "A job");
-    rig.until_state("pm", AgentState::Idle);
+    rig.until_idle("pm");
     let done = |task: u32| Step::team("task_done", json!({"task": task, "summary": "x"}));
     let gate = rig.busy("pm", done(1).and(done(9)).and(done(1)));
     rig.ok(&["board", "add", "A new rule"]);

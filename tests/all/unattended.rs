@@ -76,7 +76,7 @@ fn a_standstill_ends_with_the_leads_question_and_wait_tells_it_from_a_goal_that_
 fn a_killed_agent_comes_back_in_its_conversation_briefed_with_its_unfinished_mail() {
     let rig = Rig::started(&format!("[team]\nconstraints = [\"The rule\"]\n{SOLO}"));
     let first = rig.poke("pm");
-    rig.until_state("pm", Idle);
+    rig.until_idle("pm");
     // A clean restart makes sure that the conversation is on disk: Claude Code writes it a moment after the turn.
     rig.ok(&["restart", "pm"]);
     rig.model.script("pm", [Step::say("Never sent.").behind(&Gate::default())]);
@@ -175,7 +175,7 @@ fn agents_that_only_wake_each_other_are_paused() {
     }
     rig.ok(&["send", "all", "thanks pm 0. thanks fe 0."]);
     rig.run(&["wait"]).ends(3, &["woke each other", "teamctl resume"]);
-    rig.until(|status| status.agents.iter().all(|agent| agent.state == Idle));
+    rig.until_settled();
     assert_eq!(rig.model.unplayed().len(), 2);
 }
 
@@ -197,7 +197,7 @@ fn the_budget_and_pause_halt_at_a_tool_boundary_and_lose_nothing() {
     rig.poke("pm");
     rig.run(&["wait"]).ends(3, &["budget of $1.00"]);
     gate.open();
-    rig.until_state("pm", Idle);
+    rig.until_idle("pm");
     let halted = rig.requests("pm").len();
     rig.ok(&["send", "pm", "while paused"]);
     rig.run(&["resume"]).ends(1, &["raise budget_usd"]);
@@ -205,14 +205,14 @@ fn the_budget_and_pause_halt_at_a_tool_boundary_and_lose_nothing() {
     rig.up();
     let resumed = rig.request("pm", |request| request.index == halted);
     has(&resumed.new, &["while paused", "cut short"]);
-    rig.until_state("pm", Idle);
+    rig.until_idle("pm");
 
     let gate = rig.busy("pm", rig.glance());
     rig.ok(&["send", "pm", "posted before the pause"]);
     rig.ok(&["pause"]);
     let halted = rig.requests("pm").len();
     gate.open();
-    rig.until_state("pm", Idle);
+    rig.until_idle("pm");
     assert_eq!(rig.requests("pm").len(), halted);
     rig.ok(&["resume"]);
     once(&rig.hears("pm", "cut short. Check").heard, "while paused");

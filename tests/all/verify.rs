@@ -1,6 +1,6 @@
 //! teamctl runs the project's checks itself.
 
-use crate::rig::{AgentState, Rig, SOLO, Step, has, json, lacks};
+use crate::rig::{Rig, SOLO, Step, has, json, lacks};
 
 /// `team` goes into `[team]`. Each run of `counted` adds a line to ~/runs.
 fn project(team: &str) -> Rig {
@@ -11,7 +11,7 @@ fn project(team: &str) -> Rig {
 }
 
 fn goal_done(rig: &Rig, arguments: serde_json::Value) {
-    rig.until_state("pm", AgentState::Idle);
+    rig.until_idle("pm");
     rig.busy("pm", Step::team("goal_done", arguments)).open();
 }
 

@@ -1,7 +1,7 @@
 //! The web view's main jobs, in headless Chromium.
 
 use crate::{
-    rig::{AgentState, Browser, PAIR, Rig, Site, Step, has, json, lacks},
+    rig::{Browser, PAIR, Rig, Site, Step, has, json, lacks},
     worktrees::{ONE, project},
 };
 use std::{
@@ -51,7 +51,7 @@ fn on_a_phone_asks_are_approved_denied_and_answered_and_an_agent_is_watched() {
     let options = json!([{"label": "Red", "description": "Warm"}, {"label": "Green", "description": HOSTILE}]);
     let question = |text: &str, several: bool| json!({"question": text, "header": "A", "options": options, "multiSelect": several});
     let ask = |questions| Step::tool("AskUserQuestion", json!({"questions": questions}));
-    rig.until_state("fe", AgentState::Idle);
+    rig.until_idle("fe");
     rig.model.script(
         "fe",
         [ask(json!([question("One?", false)])), ask(json!([question("Two?", true), question("Three?", false)]))],
@@ -80,7 +80,7 @@ fn on_a_phone_asks_are_approved_denied_and_answered_and_an_agent_is_watched() {
     browser.fill("[name=note]", "Mind the gap");
     browser.click("button", "Re-brief");
     rig.hears("fe", "Mind the gap");
-    rig.until_state("fe", AgentState::Idle);
+    rig.until_idle("fe");
     let _never_opened = rig.busy("fe", Step::say("Lost in thought"));
     browser.until("document.querySelector('[name=note]').value === ''");
     browser.fill("[name=note]", "Stop that");
@@ -101,7 +101,7 @@ fn a_comment_on_a_line_is_a_correction_and_an_undo_asks_first() {
     rig.ok(&["up", "-d", "--trust"]);
     rig.ok(&["task", "assign", "fe", HOSTILE]);
     rig.hears("fe", "Task 1 is yours");
-    rig.until_state("fe", AgentState::Idle);
+    rig.until_idle("fe");
     let large: String = (1..=3000).map(|n| format!("line number {n}\n")).collect();
     let read = Step::tool("Read", json!({"file_path": rig.path("src/a.js")}));
     let edit = Step::write(&rig.path("src/a.js"), &format!("{}// {HOSTILE}\n", old.replace("red", "blue")));
@@ -126,7 +126,7 @@ fn a_comment_on_a_line_is_a_correction_and_an_undo_asks_first() {
     browser.write("Make it ");
     rig.ok(&["task", "reopen", "1", "And a footer"]);
     rig.hears("fe", "And a footer");
-    rig.until_state("fe", AgentState::Idle);
+    rig.until_idle("fe");
     rig.act("fe", [Step::write(&rig.path("src/a.js"), &(rig.read("src/a.js") + "// the end\n"))]);
     browser.shows("// the end");
     browser.write("green");
@@ -139,7 +139,7 @@ fn a_comment_on_a_line_is_a_correction_and_an_undo_asks_first() {
     browser.release_answers();
     browser.until("document.querySelectorAll('.comment').length === 1");
     browser.write("Half ");
-    rig.until_state("fe", AgentState::Idle);
+    rig.until_idle("fe");
     rig.act("fe", [Step::write(&rig.path("src/large <b>.txt"), &(large + "one more\n"))]);
     browser.until("document.querySelector('#files').textContent.includes('one more')");
     browser.write("way");
@@ -218,7 +218,7 @@ fn a_page_outlasts_its_connection_the_team_and_its_server_with_what_was_typed() 
     browser.press("Enter");
     browser.shows("No answer came");
     rig.poke("fe");
-    rig.until_state("fe", AgentState::Idle);
+    rig.until_idle("fe");
     rig.ok(&["board", "add", "While it was cut off"]);
     *tunnel.lock().unwrap() = Some(Vec::new());
     lacks(&browser.shows("While it was cut off"), &["Not connected"]);

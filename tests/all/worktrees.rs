@@ -1,6 +1,6 @@
 //! Each agent's worktree: what it starts with, what it may touch, and what becomes of it.
 
-use crate::rig::{AgentState, Request, Rig, Run, Size, Step, has, json, lacks};
+use crate::rig::{Request, Rig, Run, Size, Step, has, json, lacks};
 use std::{fs, path::PathBuf, sync::Arc};
 
 pub const ONE: &str = "[roles.pm]\n[roles.dev]\nwrites = ['src/**']\nallow = ['Bash']\n";
@@ -35,14 +35,14 @@ impl Rig {
     pub fn give(&self, to: &str, taker: &str, text: &str) -> Arc<Request> {
         self.ok(&["task", "assign", to, text]);
         let request = self.hears(taker, &format!("is yours: {text}"));
-        self.until_state(taker, AgentState::Idle);
+        self.until_idle(taker);
         request
     }
 
     /// Has the agent run the command and report the task.
     #[track_caller]
     pub fn work(&self, agent: &str, task: u32, command: &str) {
-        self.until_state(agent, AgentState::Idle);
+        self.until_idle(agent);
         let gate = self.busy(agent, Step::bash(command));
         self.model.script(agent, [Step::team("task_done", json!({"task": task, "summary": "It is there"}))]);
         gate.open();

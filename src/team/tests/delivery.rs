@@ -148,3 +148,21 @@ fn cost_adds_up_across_resumes_kills_and_clears() {
 }
 
 const SOLO: &str = "[roles.pm]";
+
+#[test]
+fn a_reply_wakes_its_asker_once_nobody_is_at_work_whichever_turn_ends_first() {
+    for [first, second] in [["fe", "qa"], ["qa", "fe"]] {
+        let mut bench = Bench::up(TRIO);
+        let to_be_woken =
+            |bench: &Bench| ["pm", "fe", "qa"].map(|name| bench.team.status().agent(name).unwrap().to_be_woken);
+        bench.prompt("qa", None);
+        bench.send("qa", "fe", "The contrast is too low");
+        bench.take("fe");
+        bench.rest(first);
+        assert_eq!(to_be_woken(&bench), [false; 3]);
+        bench.rest(second);
+        assert_eq!(to_be_woken(&bench), [false, false, true]);
+        assert_eq!(bench.answer("qa"), ["reply"]);
+        assert_eq!(to_be_woken(&bench), [false; 3]);
+    }
+}

@@ -1,6 +1,6 @@
 //! Headless Chromium with one tab, driven over its DevTools pipe.
 
-use super::PATIENCE;
+use super::{PATIENCE, lag};
 use serde_json::{Value, json};
 use std::{
     cell::{Cell, RefCell},
@@ -73,6 +73,7 @@ impl Browser {
 
     #[track_caller]
     pub fn send(&self, method: &str, params: Value) -> Value {
+        lag::before_step();
         self.last_id.update(|id| id + 1);
         let mut message = json!({"id": self.last_id.get(), "method": method, "params": params});
         self.tab.iter().for_each(|tab| message["sessionId"] = tab.clone());

@@ -1,6 +1,7 @@
 //! A project with a scripted model, and ways to wait for what happens in it.
 
 mod browser;
+mod lag;
 mod site;
 mod tty;
 
@@ -57,6 +58,7 @@ pub struct Run {
 
 impl Run {
     pub fn of(mut command: Command, input: &str) -> Self {
+        lag::before_step();
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         let _ = child.stdin.take().unwrap().write_all(input.as_bytes());
         let (done, wait) = mpsc::channel();
@@ -102,6 +104,10 @@ pub fn signal(pid: u32, signal: rustix::process::Signal) {
     rustix::process::kill_process(rustix::process::Pid::from_raw(pid as i32).unwrap(), signal).unwrap();
 }
 
+fn is_at_rest(status: &Status, agent: &AgentStatus) -> bool {
+    agent.state == AgentState::Idle && (status.paused || !agent.to_be_woken)
+}
+
 impl Rig {
     pub fn new(team: &str) -> Self {
         Self::in_folder("web", team)
@@ -109,6 +115,7 @@ impl Rig {
 
     pub fn in_folder(name: &str, team: &str) -> Self {
         let rig = Self(Stage::new(CLAUDE.clone(), |scratch| scratch.join(name)).unwrap());
+        rig.model.slow_down(lag::of_answer);
         if !team.is_empty() {
             rig.write("team.toml", team);
         }
@@ -153,10 +160,12 @@ impl Rig {
     }
 
     pub fn write(&self, name: &str, text: &str) {
+        lag::before_step();
         teamctl::files::write(&self.path(name), text).unwrap();
     }
 
     pub fn read(&self, name: &str) -> String {
+        lag::before_step();
         fs::read_to_string(self.path(name)).unwrap()
     }
 
@@ -216,6 +225,7 @@ impl Rig {
 
     #[track_caller]
     pub fn until(&self, holds: impl Fn(&Status) -> bool) -> Status {
+        lag::before_step();
         let found = self.statuses(PATIENCE).find(holds);
         found.unwrap_or_else(|| panic!("the status never came to that\n{}", self.scene()))
     }
@@ -230,6 +240,21 @@ impl Rig {
         self.until_agent(name, |agent| agent.state == state)
     }
 
+    /// Idle, and staying so unless somebody else does something.
+    #[track_caller]
+    pub fn until_idle(&self, name: &str) -> AgentStatus {
+        let status = self.until(|status| status.agent(name).is_some_and(|agent| is_at_rest(status, agent)));
+        status.agent(name).unwrap().clone()
+    }
+
+    /// Nothing more will happen without the test or a timer. Only then is a count of requests final.
+    #[track_caller]
+    pub fn until_settled(&self) -> Status {
+        self.until(|status| {
+            !status.checking && status.queue.is_empty() && status.agents.iter().all(|agent| is_at_rest(status, agent))
+        })
+    }
+
     /// The agent's first request in which `text` is new.
     #[track_caller]
     pub fn hears(&self, agent: &str, text: &str) -> Arc<Request> {
@@ -241,10 +266,12 @@ impl Rig {
         let found = self
             .model
             .wait(PATIENCE, |request| request.agent == agent && request.purpose == Purpose::Turn && wanted(request));
+        lag::before_step();
         found.unwrap_or_else(|| panic!("{agent} made no such request\n{}", self.scene()))
     }
 
     pub fn requests(&self, agent: &str) -> Vec<Arc<Request>> {
+        lag::before_step();
         self.model.requests().into_iter().filter(|request| request.agent == agent).collect()
     }
 
@@ -274,7 +301,7 @@ impl Rig {
             last = self.request(agent, |request| request.index > last.index);
             last.clone()
         });
-        self.until_state(agent, AgentState::Idle);
+        self.until_idle(agent);
         after
     }
 
@@ -290,9 +317,9 @@ impl Rig {
     #[track_caller]
     pub fn compact(&self, agent: &str) -> Arc<Request> {
         let full = self.prompt(agent, [Step::say("Full.").filling_context()]);
-        self.until_state(agent, AgentState::Idle);
+        self.until_idle(agent);
         let after = self.poke(agent);
-        self.until_state(agent, AgentState::Idle);
+        self.until_idle(agent);
         let between = full.index..after.index;
         assert!(
             self.requests(agent)

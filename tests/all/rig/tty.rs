@@ -1,6 +1,6 @@
 //! A program in an emulated terminal.
 
-use super::{PATIENCE, Size};
+use super::{PATIENCE, Size, lag};
 use std::{process::Command, sync::mpsc, time::Duration};
 use teamctl::terminal::{Program, Terminal, processes};
 
@@ -42,6 +42,7 @@ impl Tty {
     }
 
     pub fn press(&self, keys: &str) {
+        lag::before_step();
         self.runtime.block_on(self.terminal.keys(keys.into()));
     }
 
@@ -56,6 +57,7 @@ impl Tty {
 
     #[track_caller]
     pub fn until(&self, holds: impl Fn(&str) -> bool) -> String {
+        lag::before_step();
         self.within(PATIENCE, holds)
             .unwrap_or_else(|| panic!("the screen never came to that:\n{}", self.terminal.text()))
     }
