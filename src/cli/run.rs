@@ -75,7 +75,7 @@ impl Run {
         require_consent(project, &setup.config, self.trust)?;
         Arc::make_mut(&mut setup.config).leave_alone();
 
-        let _tether = Tether::new(project)?;
+        let tether = Tether::new(project)?;
         let (ends, ended) = mpsc::channel();
         self.watch_limits(ends.clone())?;
         let (latest, followed, goal) = (Arc::new(Mutex::new(Status::default())), project.clone(), self.goal.clone());
@@ -108,6 +108,8 @@ impl Run {
             note("The team is stopped, and its state is kept. `teamctl run` or `teamctl up` goes on with it.");
             result.files = outcome(project, &Status::default()).files;
         }
+        // Its `down` must be over before this process is, or it could stop the next run.
+        drop(tether);
         if latest.lock().running {
             self.format.show(&result, describe);
         }

@@ -73,8 +73,10 @@ fn run_stops_everything_and_keeps_the_state_at_a_time_out_a_signal_or_the_budget
         rig.request("pm", |request| request.index >= before);
         let (agent, statuses) = (rig.agent("pm").pid.unwrap(), rig.statuses(crate::rig::PATIENCE));
         rig.run(&["run", "Go on"]).ends(1, &["running already"]);
+        let tether = rig.sh(&format!("pgrep -P {} -f at-end-of-inpu[t]", child.id())).trim().parse().unwrap();
         signal(child.id(), how);
         assert_eq!(child.wait().unwrap().code(), (how == Signal::INT).then_some(130));
+        assert!(how == Signal::KILL || !is_running(tether), "it is left to stop the next run");
         statuses.for_each(drop);
         assert!(!is_running(agent));
     }
@@ -124,7 +126,7 @@ fn the_next_goal_goes_on_in_the_same_conversations_as_the_users_own_words() {
     let later = rig.poke("fe");
     assert!(later.conversation == teammate.conversation && later.new.contains("Goal: Second goal"));
 
-    rig.until_idle("fe");
+    rig.until_settled();
     let requests = rig.model.requests().len();
     has(&std::fs::read_to_string(rig.ok(&["finish", "--no-retro"]).trim()).unwrap(), &["Earlier goal**: First goal"]);
     assert_eq!(rig.model.requests().len(), requests);
