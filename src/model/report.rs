@@ -12,6 +12,8 @@ pub enum Report {
         process: ProcessId,
         inbox_closed_by: Option<String>,
     },
+    /// Its first hook is running, and has yet to report.
+    HookRunning,
     /// A conversation begins, or goes on with its context replaced.
     Began {
         conversation: String,

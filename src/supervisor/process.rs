@@ -189,8 +189,24 @@ impl Supervisor {
                 let screen = self.state().agents[&agent].terminal.text();
                 *words = claude::signals::dialog_text(&screen).unwrap_or(words.clone());
             }
+            if matches!(report, Report::Activity(ReportedActivity::Working(_))) {
+                self.look_for_first_hook(&agent, launch).await;
+            }
             self.report(&agent, launch, report);
             self.read_meter_soon(&agent, launch);
+        }
+    }
+
+    /// An agent with a launch prompt says that it is working a moment after it has started its first hook. If that
+    /// hook is slow, only its process tells the agent from one whose hooks are off.
+    async fn look_for_first_hook(&self, agent: &AgentName, launch: LaunchId) {
+        let Some(head) = self.state().process(agent).map(|process| process.id.pid) else { return };
+        if self.state().engine.team().has_hooks(agent) {
+            return;
+        }
+        let hook = [self.state().teamctl.clone().into(), "hook".into()];
+        if spawn_blocking(move || processes::is_running_under(head, &hook)).await.unwrap_or(false) {
+            self.report(agent, launch, Report::HookRunning);
         }
     }
 

@@ -44,6 +44,14 @@ impl Team {
         self.agents.get(name).is_some_and(|agent| agent.turns.is_blocked())
     }
 
+    pub fn has_hooks(&self, name: &AgentName) -> bool {
+        self.agents.get(name).is_some_and(|agent| agent.startup.has_hooks())
+    }
+
+    pub fn is_in_turn(&self, name: &AgentName) -> bool {
+        self.agents.get(name).is_some_and(|agent| agent.turns.is_in_turn())
+    }
+
     pub fn all_stopped(&self) -> bool {
         self.agents.values().all(|agent| agent.process.is_stopped())
     }

@@ -67,6 +67,7 @@ impl Team {
                 agent.outbox.set_closed_by(inbox_closed_by);
                 self.saved.edit(name).set_process(Some(process));
             }
+            Report::HookRunning => agent.startup.mark_hook_running(),
             Report::Began { conversation, how } => return self.began(name, conversation, how),
             Report::ToolsListed => agent.startup.server_listed_tools(now),
             Report::ToolsGone => agent.startup.server_ended(now),
@@ -76,7 +77,7 @@ impl Team {
             Report::ToolFailed => agent.stall.mark_tool_failed(),
             Report::ToolsDone { batch, subagent } => return self.tools_done(name, &batch, subagent),
             Report::TurnEnded { turn, how } => self.turn_ended(name, &turn, how),
-            Report::Activity(ReportedActivity::Working(_)) if !agent.startup.has_begun() => self.stop_unguarded(name),
+            Report::Activity(ReportedActivity::Working(_)) if !agent.startup.has_hooks() => self.stop_unguarded(name),
             Report::Activity(activity) => self.activity_reported(name, activity),
             Report::Usage(usage) if self.saved.get(name).conversation() == Some(&usage.conversation) => {
                 agent.trouble.set_resets_at(usage.resets_at);

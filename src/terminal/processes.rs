@@ -4,6 +4,7 @@ use crate::model::ProcessId;
 use rustix::process::{Pid, Signal, kill_process};
 use std::{
     collections::{BTreeMap, BTreeSet, VecDeque},
+    ffi::OsString,
     fs::File,
     io,
     io::Read,
@@ -141,6 +142,13 @@ fn all_that(is_wanted: impl Fn(&Process) -> bool) -> Vec<ProcessId> {
     let mut found: Vec<_> = all.filter(|process| is_wanted(process)).filter_map(id).collect();
     found.sort_by_key(|process| process.pid);
     found
+}
+
+/// Whether a descendant of `head` has a command line that ends so.
+pub fn is_running_under(head: u32, last_words: &[OsString]) -> bool {
+    let system = look(ProcessesToUpdate::All, ProcessRefreshKind::nothing().with_cmd(UpdateKind::Always));
+    let mut all = system.iter().flat_map(|system| system.processes().values());
+    all.any(|process| process.cmd().ends_with(last_words) && ancestry(process.pid().as_u32()).any(|pid| pid == head))
 }
 
 pub fn session_of(pid: u32) -> Option<u32> {

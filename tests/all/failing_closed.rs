@@ -53,9 +53,32 @@ fn an_agent_that_works_without_its_hooks_is_stopped_before_its_first_call() {
         rig.claude.display()
     );
     rig.0.claude = rig.executable("claude", &wrapper);
-    rig.model.script("pm", [Step::write(&rig.path("unguarded.ts"), "x")]);
+    // No answer ever comes, so it is not a call that gives the agent away.
+    rig.model.script("pm", [Step::write(&rig.path("unguarded.ts"), "x").behind(&Gate::default())]);
     rig.run(&["up", "-d", "--trust", "Goal"]).ends(1, &["without its hooks"]);
-    assert!(!rig.path("unguarded.ts").exists());
+    let pm = rig.agent("pm");
+    assert_eq!((pm.state, pm.pid), (Stopped, None));
+}
+
+#[test]
+fn an_agent_whose_first_hook_is_only_slow_is_not() {
+    let mut rig = Rig::new(SOLO);
+    rig.sh("mkfifo ~/gate");
+    let hold_first_hook = r#"
+        const fs = require("fs"), file = process.argv[process.argv.indexOf("--settings") + 1];
+        const settings = JSON.parse(fs.readFileSync(file)), [hook] = settings.hooks.SessionStart[0].hooks;
+        hook.args = ["-c", "read line < ~/gate; exec $0 $@", hook.command, ...hook.args];
+        hook.command = "sh";
+        fs.writeFileSync(file, JSON.stringify(settings));"#;
+    let wrapper = format!(r#"node -e '{hold_first_hook}' -- "$@" 2>/dev/null; exec {} "$@""#, rig.claude.display());
+    rig.0.claude = rig.executable("claude", &wrapper);
+    let up = rig.terminal(&["up", "-d", "The goal"], Size::default());
+    up.shows("Wrote");
+    rig.until_agent("pm", |pm| pm.pid.is_some());
+    rig.attach("pm").shows("running SessionStart hook");
+    rig.sh("echo > ~/gate");
+    assert_eq!(up.exit(), Some(0));
+    has(&rig.hears("pm", "The goal").new, &["Briefing"]);
 }
 
 #[test]

@@ -276,3 +276,18 @@ fn a_notify_command_that_fails_is_logged_without_what_it_was_to_say() {
     let logged = bench.team.unstored_log().last().unwrap().worded(Language::En, |_| String::new());
     assert_eq!(logged.text, "the notify command exited with status 2; supervisor.log has its output");
 }
+
+#[test]
+fn an_agent_that_works_before_its_first_hook_reports_is_killed_unless_that_hook_is_running() {
+    for is_running in [false, true] {
+        let mut bench = Bench::up(TRIO);
+        bench.report("fe", killed());
+        bench.wait(5.0);
+        bench.report("fe", spawned());
+        if is_running {
+            bench.report("fe", Report::HookRunning);
+        }
+        bench.report("fe", Report::Activity(ReportedActivity::Working(String::new())));
+        assert_eq!(bench.outside.effects.iter().any(|effect| matches!(effect, Effect::Kill(_))), !is_running);
+    }
+}

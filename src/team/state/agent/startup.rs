@@ -10,6 +10,8 @@ const TOOLS_GRACE: Duration = Duration::from_secs(3);
 #[derive(Clone, Default)]
 pub struct Startup {
     stage: Stage,
+    /// Its first hook has been seen running.
+    hook_seen: bool,
     tools: Option<Tools>,
     /// Its first request would have the team's tools, or there is no point in waiting for them any longer.
     equipped: bool,
@@ -46,6 +48,10 @@ impl Startup {
         self.stage == Stage::Began
     }
 
+    pub fn has_hooks(&self) -> bool {
+        self.has_begun() || self.hook_seen
+    }
+
     pub fn is_late(&self) -> bool {
         self.stage == Stage::Late
     }
@@ -78,6 +84,10 @@ impl Startup {
             (given_up_at.filter(|_| self.stage == Stage::Launched), StartupStep::MarkLate),
         ];
         steps.into_iter().filter_map(|(at, step)| Some((at?, step))).min_by_key(|(at, _)| *at)
+    }
+
+    pub fn mark_hook_running(&mut self) {
+        self.hook_seen = true;
     }
 
     pub fn mark_began(&mut self) {
