@@ -97,6 +97,7 @@ fn a_report_brings_a_small_diff_and_names_a_large_one() {
     let report = |task: u32, content: &str| {
         rig.give("fe", "fe", &format!("Job {task}"));
         rig.act("fe", [Step::write(&rig.path(&format!("src/{task}")), content)]);
+        rig.until_settled();
         rig.ok(&["task", "done", &task.to_string()]);
         rig.hears("pm", &format!("Task {task} is done")).new.clone()
     };
