@@ -49,7 +49,7 @@ fn a_command_is_shown_whole_and_runs_only_when_that_very_ask_is_approved() {
     has(&rig.hears("fe", "The user has denied this").new, &["Use the mock"]);
     rig.has_no_ask_and_no_hook("fe");
     assert!(rig.home.join("ran").exists() && !rig.home.join("second").exists());
-    let notified = rig.sh("cat ~/notified");
+    let notified = rig.sh("until [ $(grep -c approve ~/notified) -ge 2 ]; do sleep 0.05; done; cat ~/notified");
     assert_eq!(notified.lines().filter(|line| !line.contains("inbox")).count(), 2, "{notified}");
     has(&notified, &["teamctl approve 1", "teamctl approve 2"]);
     lacks(&rig.ok(&["log"]), &["mkdir", "second"]);

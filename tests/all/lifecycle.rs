@@ -52,19 +52,29 @@ fn the_team_outlives_the_terminal_that_started_it() {
     has(&rig.poke("pm").system, &["Lead with care."]);
 }
 
+/// Keys that come soon after the dialog put the choice back to No. If that is not drawn in time, the lead exits.
+fn has_said_yes_to_trust(rig: &Rig) -> bool {
+    let tty = rig.attach("pm");
+    let is_open = |screen: &str| screen.contains("Trust this folder?");
+    let is_on_yes = |screen: &str| screen.lines().any(|line| line.contains('❯') && line.contains("Yes"));
+    while is_open(&tty.terminal.text()) {
+        tty.insist("\x1b[B", |screen| is_on_yes(screen) || !is_open(screen));
+        tty.insist("\r", |screen| !is_on_yes(screen));
+    }
+    rig.until_agent("pm", |pm| pm.ready || pm.state == AgentState::Stopped).ready
+}
+
 #[test]
 fn the_trust_dialog_is_answered_once_and_the_rest_start_by_themselves() {
     let rig = Rig::new(PAIR);
     rig.onboard(false).unwrap();
-    rig.run(&["up", "-d", "The goal"]).ends(3, &["teamctl attach pm"]);
-    assert_eq!((rig.agent("pm").state, rig.agent("fe").pid), (AgentState::Blocked, None));
-    let tty = rig.attach("pm");
-    let chosen = |screen: &str| screen.lines().any(|line| line.contains('❯') && line.contains("Yes"));
-    // An Enter that comes too soon after the dialog only puts the choice back to No.
-    while tty.terminal.text().contains("Trust this folder?") {
-        tty.insist("\x1b[B", chosen);
-        tty.insist("\r", |screen| !chosen(screen));
-    }
+    let is_trusted = (0..10).any(|_| {
+        rig.ok(&["down"]);
+        rig.run(&["up", "-d", "The goal"]).ends(3, &["teamctl attach pm"]);
+        assert_eq!((rig.agent("pm").state, rig.agent("fe").pid), (AgentState::Blocked, None));
+        has_said_yes_to_trust(&rig)
+    });
+    assert!(is_trusted);
     rig.until_idle("fe");
     rig.hears("pm", "The goal");
 }

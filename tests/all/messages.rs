@@ -60,9 +60,10 @@ fn a_message_waits_behind_a_dialog_spares_a_draft_and_follows_escape() {
     rig.model.script("pm", [Step::bash("npm test")]);
     rig.poke("pm");
     tty.shows("Do you want to proceed?");
+    rig.until_state("pm", Blocked);
     rig.ok(&["send", "pm", "1\nyes, behind the dialog"]);
     assert_eq!((rig.agent("pm").state, rig.agent("pm").queued), (Blocked, 1));
-    tty.press("\x1b[27u");
+    tty.insist("\x1b[27u", |screen| !screen.contains("Do you want to proceed?"));
     has(&rig.hears("pm", "behind the dialog").new, &["doesn't want to proceed"]);
     rig.until_idle("pm");
 

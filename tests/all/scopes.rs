@@ -131,7 +131,7 @@ fn in_bypass_mode_messages_arrive_and_the_scope_holds_for_notebooks_too() {
     );
     std::fs::write(rig.home.join(".claude/settings.json"), r#"{"skipDangerousModePermissionPrompt": true}"#).unwrap();
     rig.ok(&["up", "-d", "--trust"]);
-    has(&rig.ok(&["peek", "qa"]), &["bypass permissions on"]);
+    rig.attach("qa").shows("bypass permissions on");
     // Made after the launch, it is in no deny rule.
     let notebook = json!({"cells": [{"id": "a", "cell_type": "markdown", "source": "original"}], "metadata": {}});
     rig.write("new.ipynb", &notebook.to_string());

@@ -17,7 +17,7 @@ fn status_follows_turns_dialogs_escape_errors_and_exits() {
     let tty = rig.attach("fe");
     tty.shows("Do you want to proceed?");
     has(&rig.ok(&["peek", "FE"]), &["Do you want to proceed?"]);
-    tty.press("\x1b[27u");
+    tty.insist("\x1b[27u", |screen| !screen.contains("Do you want to proceed?"));
     let fe = rig.until_agent("fe", |fe| fe.state == Idle && fe.context_percent > Some(40));
     assert!(fe.cost_usd > 1.0 && rig.status().needs_user.is_empty());
 

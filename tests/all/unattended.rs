@@ -3,15 +3,21 @@
 use crate::rig::{AgentState::*, *};
 use rustix::process::Signal;
 
-fn impatient(team: &str, more: &str) -> Rig {
+fn notifying(team: &str) -> Rig {
     let rig = Rig::new("");
     let notify = rig.executable("notify", "echo \"$1\" >> \"$HOME/notified\"; echo \"$1\" > \"$HOME/fifo\"");
     let mut fifo = rig.command("mkfifo");
     fifo.arg(rig.home.join("fifo"));
     Run::of(fifo, "").ends(0, &[]);
-    rig.write("team.toml", &format!("[team]\nstall_after = \"1s\"\nnotify = [{notify:?}]\n{more}\n{team}"));
+    rig.write("team.toml", &format!("[team]\nnotify = [{notify:?}]\n{team}"));
     rig.ok(&["up", "-d", "--trust"]);
     rig
+}
+
+/// From now on a slow turn is a stall too, so a test does this once the slow first turns are over.
+fn grow_impatient(rig: &Rig) {
+    rig.write("team.toml", &rig.read("team.toml").replace("[team]", "[team]\nstall_after = '2s'"));
+    rig.up();
 }
 
 /// Waits for `notify` to run, and returns every line that it has had.
@@ -23,21 +29,25 @@ fn notified(rig: &Rig) -> String {
 
 #[test]
 fn a_stalled_agent_is_reminded_and_rebriefed_and_then_the_lead_and_the_user_are_told() {
-    let rig = impatient(
-        &format!("{PAIR}allow = [\"Bash\"]\n[roles.qa]\nallow = [\"Bash\"]\n[roles.ops]\nallow = [\"Bash\"]"),
-        "",
-    );
+    let rig = notifying(&format!(
+        "{PAIR}allow = [\"Bash\"]\n[roles.qa]\nallow = [\"Bash\"]\n[roles.ops]\nallow = [\"Bash\"]"
+    ));
     // Waiting for a background job is no stall, though a task is open.
     let in_background = Step::tool("Bash", json!({"command": "tail -f /dev/null", "run_in_background": true}));
     rig.model.script("ops", [in_background, Step::say("It is running.")]);
     rig.ok(&["task", "assign", "ops", "Serve it"]);
     // A long tool call is no stall, and it keeps the team from a standstill.
-    rig.busy("qa", Step::bash("tail -f /dev/null")).open();
+    rig.sh("mkfifo ~/begun");
+    rig.busy("qa", Step::bash("echo > ~/begun; tail -f /dev/null")).open();
+    rig.sh("cat ~/begun");
+    rig.until_agent("ops", |ops| ops.detail.contains("still running"));
     rig.model.script("fe", ["Hm.", "Still thinking.", "Hm.", "I am lost."].map(Step::say));
     rig.ok(&["task", "assign", "fe", "Build it"]);
     let pid = rig.agent("fe").pid;
     rig.hears("fe", "told nobody");
     rig.hears("pm", "despite a reminder.\nIts last words: Still thinking.");
+    rig.until_idle("pm");
+    grow_impatient(&rig);
     has(&rig.hears("fe", "no progress").new, &["Briefing.", "Task 2 (FE, open): Build it"]);
     rig.hears("pm", "two briefings have not helped. Make its task smaller, give it to someone else, or tell the user.\nIts last words: I am lost.");
     rig.run(&["wait"]).ends(3, &["fe: is stalled", "teamctl rebrief --fresh fe"]);
@@ -57,11 +67,14 @@ fn repeating_a_failing_call_gets_a_rebrief() {
 
 #[test]
 fn a_standstill_ends_with_the_leads_question_and_wait_tells_it_from_a_goal_that_is_done() {
-    let rig = impatient(SOLO, "");
+    let rig = notifying(SOLO);
     rig.run(&["wait", "--timeout", "0.1s"]).ends(1, &["time is up"]);
     let done = Step::team("goal_done", json!({"summary": "It is blue."})).when("Make it blue");
     rig.model.script("pm", [Step::say("Hm."), Step::say("Red or blue?").when("Everyone is idle"), done]);
     rig.ok(&["up", "-d", "Paint it"]);
+    rig.hears("pm", "Paint it");
+    rig.until_idle("pm");
+    grow_impatient(&rig);
     rig.run(&["wait"]).ends(3, &["Red or blue?", "teamctl inbox"]);
     has(&notified(&rig), &["Red or blue? (teamctl inbox)"]);
     has(&rig.ok(&["inbox"]), &["Red or blue?"]);
@@ -153,9 +166,11 @@ fn a_closed_inbox_and_disabled_hooks_are_reported_by_name() {
 
 #[test]
 fn limits_and_server_errors_are_retried_and_a_login_failure_keeps_the_mail() {
-    let rig = impatient(PAIR, "");
+    let rig = notifying(PAIR);
     rig.model.script("fe", [Step::fail(429), Step::fail(500), Step::fail(401)]);
     rig.ok(&["send", "fe", "the job"]);
+    rig.until_state("fe", Limited);
+    grow_impatient(&rig);
     rig.run(&["wait"]).ends(3, &["fe: Please run /login", "teamctl attach fe"]);
     rig.act("pm", [Step::team("send", json!({"to": "fe", "text": "held back"}))]);
     assert_eq!((rig.requests("fe").len(), rig.agent("fe").queued), (3, 1));
@@ -185,6 +200,7 @@ fn the_budget_and_pause_halt_at_a_tool_boundary_and_lose_nothing() {
     let rig = Rig::started(&team(1));
     rig.model.script("pm", [Step::say("Dear.").using(150_000)]);
     rig.poke("pm");
+    rig.until_idle("pm");
     let spent = rig.until(|status| status.cost_usd > 0.5).cost_usd;
     rig.ok(&["restart", "pm"]);
     let conversation = rig.agent("pm").session_id;

@@ -66,18 +66,25 @@ fn the_result_says_when_nothing_was_checked_and_the_lead_can_give_up() {
 }
 
 #[test]
-fn a_hang_a_flood_and_a_missing_program_each_have_a_clear_result() {
+fn a_check_that_hangs_is_ended_with_its_children() {
+    let rig = project("verify_timeout = '2s'\nverify = ['sleep 600 & echo $! > ~/pid; wait']");
+    rig.ok(&["up", "-d", "--trust"]);
+    rig.until(|status| status.check.is_some());
+    has(&rig.ok(&["status"]), &["stopped after 2 s, its time limit"]);
+    has(&rig.poke("pm").new, &["how the project stood at the start", "ran out of time"]);
+    assert!(!crate::rig::is_running(rig.sh("cat ~/pid").trim().parse().unwrap()));
+}
+
+#[test]
+fn a_flood_a_missing_program_and_a_refusal_each_have_a_clear_result() {
     let rig = project(&format!(
-        "verify_timeout = '1s'\nverify = ['sleep 600 & echo $! > ~/pid; wait', 'yes | head -c 30000000; echo end; exit 3', 'no-such', '{} down']",
+        "verify = ['yes | head -c 30000000; echo end; exit 3', 'no-such', '{} down']",
         crate::rig::TEAMCTL
     ));
     rig.ok(&["up", "-d", "--trust"]);
     rig.until(|status| status.check.is_some());
-    let words = ["stopped after 1 s, its time limit", "failed with status 3", "a program was not found"];
-    has(&rig.ok(&["status"]), &words);
-    let told = rig.poke("pm").new.clone();
-    has(&told, &["how the project stood at the start", "ran out of time", "| end", "only the user may"]);
-    assert!(!crate::rig::is_running(rig.sh("cat ~/pid").trim().parse().unwrap()));
+    has(&rig.ok(&["status"]), &["failed with status 3", "a program was not found"]);
+    has(&rig.poke("pm").new, &["| end", "only the user may"]);
 }
 
 #[test]
