@@ -29,6 +29,13 @@ fn on_a_phone_asks_are_approved_denied_and_answered_and_an_agent_is_watched() {
     browser.resize(375, 700);
     assert_eq!(browser.run("location.href + document.cookie"), site.url("/"));
     browser.shows("Nothing needs you");
+    browser.send("Browser.setPermission", json!({"permission": {"name": "notifications"}, "setting": "granted"}));
+    browser.run(
+        "document.hasFocus = () => false;
+        window.Notification = class extends Notification {
+            constructor(...given) { super(...given); (window.notified ??= []).push(this.body) }
+        }; 0",
+    );
 
     let command = format!("touch ~/first\n  echo '{HOSTILE}' # \u{202e}");
     rig.busy("fe", Step::bash(&command).and(Step::bash("touch ~/second")).and(Step::bash("npm config get one"))).open();
@@ -37,6 +44,7 @@ fn on_a_phone_asks_are_approved_denied_and_answered_and_an_agent_is_watched() {
         browser.run("[document.title, document.documentElement.scrollWidth <= 375]"),
         json!(["(1) web · teamctl", true])
     );
+    has(browser.run("notified.join()").as_str().unwrap(), &["approve Bash"]);
     // The next takes its place, and must not take a second tap.
     let at_first = browser.watch_for("document.querySelector('#ask-2 button')?.disabled.toString()");
     browser.click("#ask-1 button", "Approve");
@@ -117,8 +125,18 @@ fn a_comment_on_a_line_is_a_correction_and_an_undo_asks_first() {
         browser.run("[...document.querySelectorAll('mark')].map((mark) => mark.textContent)"),
         json!(["red", "blue"])
     );
+
+    // The file changes while its unfolded lines are on their way.
+    browser.hold_answers();
     browser.click("summary", "src/large");
-    browser.until("document.querySelector('#files').textContent.includes('line number 3000')");
+    browser.until("document.querySelector('[data-folded][aria-busy]')");
+    let large = large + "line number 3001\n";
+    rig.ok(&["task", "reopen", "1", "A longer list"]);
+    rig.hears("fe", "A longer list");
+    rig.act("fe", [Step::write(&rig.path("src/large <b>.txt"), &large)]);
+    browser.shows("+3001");
+    browser.release_answers();
+    browser.until("document.querySelector('#files').textContent.includes('line number 3001')");
 
     // By keyboard, and with the file changing under the comment.
     browser.run("document.querySelector('button.n').focus()");
