@@ -61,6 +61,8 @@ impl Supervisor {
         } else {
             text::tail(output.trim_end(), LINES_KEPT, BYTES_KEPT)
         };
-        CommandResult { command, end: cause, seconds: began.elapsed().as_secs_f64(), output }
+        // Ending a command that is out of time takes a while, which was not the command's to use.
+        let seconds = began.elapsed().min(time_limit).as_secs_f64();
+        CommandResult { command, end: cause, seconds, output }
     }
 }

@@ -70,7 +70,7 @@ fn a_check_that_hangs_is_ended_with_its_children() {
     let rig = project("verify_timeout = '2s'\nverify = ['sleep 600 & echo $! > ~/pid; wait']");
     rig.ok(&["up", "-d", "--trust"]);
     rig.until(|status| status.check.is_some());
-    has(&rig.ok(&["status"]), &["it was stopped after", "its time limit"]);
+    has(&rig.ok(&["status"]), &["it was stopped after 2 s, its time limit"]);
     has(&rig.poke("pm").new, &["how the project stood at the start", "ran out of time"]);
     assert!(!crate::rig::is_running(rig.sh("cat ~/pid").trim().parse().unwrap()));
 }
