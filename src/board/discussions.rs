@@ -139,10 +139,9 @@ impl Discussions {
             let trial = new.threads.get(&id).map(|thread| blocks::insert(&new.text, thread.heading_end, "- a", true));
             trial.is_some_and(|trial| new.has_only_gained(&new.edited(trial), id, "- a"))
         };
-        texts.find_map(|text| {
-            Some(self.edited(text))
-                .filter(|new| new.topic(id).is_some_and(|topic| topic.remarks.is_empty()) && takes_an_opinion(new))
-        })
+        // A remark or a mark that was in the file must not become the new topic's.
+        let is_empty = |new: &Self| new.threads.get(&id).is_some_and(|thread| thread.end.is_none());
+        texts.find_map(|text| Some(self.edited(text)).filter(|new| is_empty(new) && takes_an_opinion(new)))
     }
 
     pub fn say(&self, id: TopicId, tag: &str, plain: &str) -> Option<Self> {

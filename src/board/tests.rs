@@ -23,6 +23,14 @@ fn only_adds(old: &str, new: &str) -> bool {
 }
 
 #[test]
+fn a_new_topic_does_not_take_over_a_mark_that_was_in_the_file() {
+    let old = "→ Posted to the board\n2) two\n  ```\n";
+    let opened = Discussions::parse(old.into()).open(TopicId(5), "q", En).unwrap();
+    let decided = opened.decide(TopicId(5), "d", "r", En).unwrap();
+    assert_eq!(decided.text, format!("{old}  ```\n\n### Topic 5: q\n\n- **Decision**: d. Reason: r\n"));
+}
+
+#[test]
 fn an_untidy_board_is_read_and_an_entry_goes_into_its_section() {
     let board = Whiteboard::parse(UNTIDY.into());
     assert_eq!(said(&board), [("ＰＭ", "one\n  - nested", None), ("Odd", "two", None), ("決定", "右下", Some(2))]);
@@ -250,7 +258,9 @@ proptest! {
 
     #[test]
     fn any_decision_is_read_back_unmarked_and_then_marked(file in any_file(), plain in any_text(), why in any_text()) {
-        let file = Discussions::parse(file).open(TopicId(5), "q", En).unwrap().decide(TopicId(5), &plain, &why, En).unwrap();
+        let opened = Discussions::parse(file).open(TopicId(5), "q", En).unwrap();
+        let file = opened.decide(TopicId(5), &plain, &why, En).unwrap();
+        prop_assert!(only_adds(&opened.text, &file.text));
         let state = |file: &Discussions| file.decided().last().map(|(topic, _, marked)| (topic.remarks.clone(), marked));
         let (remarks, marked) = state(&file).unwrap();
         let [Remark::Decision { reason, revised: false, .. }] = &remarks[..] else { panic!("{remarks:?}") };
