@@ -118,6 +118,10 @@ impl Team {
 
     fn has_nothing_left(&self, name: &AgentName, conclusion: Conclusion) -> bool {
         let RunningAgent { stall, askers, .. } = &self.agents[name];
+        // The next goal, and any mail with it, is for the process that replaces this one.
+        if self.awaits_launch_prompt(name) {
+            return !askers.has_open_question();
+        }
         let has_mail = self.mailboxes.has_waking(&name.into()) || self.mailboxes.quiet(&name.into()).next().is_some();
         let has_work = !stall.owed().is_empty() || (*name == self.config.lead && self.run.has_unmet_goal());
         !has_mail && (conclusion == Conclusion::Retrospective || !(has_work || askers.has_open_question()))

@@ -83,6 +83,21 @@ fn a_turn_ends_with_its_report_only_if_nothing_else_waits() {
 }
 
 #[test]
+fn a_goal_that_comes_right_after_the_report_is_not_begun_in_the_same_turn() {
+    let mut bench = Bench::up(TRIO);
+    bench.up_again(config(TRIO), Some("First"));
+    bench.take("pm");
+    bench.ask("pm", json!({"op": "goal_done", "summary": "s"}));
+    bench.up_again(config(TRIO), Some("Second"));
+    let batch = ToolBatch { has_team_call: true, ..ToolBatch::default() };
+    assert_eq!(bench.report("pm", Report::ToolsDone { batch, subagent: None }).0, HookDecision::Rest);
+    bench.report("pm", Report::Activity(ReportedActivity::Idle));
+    bench.report("pm", killed());
+    let prompt: Vec<_> = bench.outside.inboxes[&"pm".into()].iter().flat_map(|post| &post.messages).collect();
+    assert!(matches!(prompt[..], [Message { body: MessageBody::Goal { goal }, .. }] if goal == "Second"));
+}
+
+#[test]
 fn a_task_starts_when_the_lead_has_had_its_turn_on_those_before_it() {
     let mut bench = Bench::up(TRIO);
     assign(&mut bench, "fe", &[]);
